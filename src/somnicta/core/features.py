@@ -57,6 +57,8 @@ class FeatureTable:
         A label per epoch, if the table came with them.
     name
         What messages call the table.
+    levels
+        Shape (channels, epochs): the log of the sustained amplitude, if computed from a signal.
     """
 
     values: Singles = field(repr=False)
@@ -66,6 +68,7 @@ class FeatureTable:
     channels: tuple[str, ...] = ("",)
     stages: Labels | None = field(default=None, repr=False)
     name: str = "the table"
+    levels: Singles | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return self.grid.count

@@ -192,13 +192,15 @@ def _from_seconds(seconds: NDArray[Any], name: str) -> Ticks:
         raise SomnictaError(f"One of {name} is {stray}, which is no time in seconds. Remove it.")
     if seconds.dtype.kind != "f":
         return np.multiply(seconds, SECOND, dtype=np.int64, casting="unsafe")
-    return np.asarray(np.rint(np.multiply(seconds, SECOND, dtype=np.float64)), dtype=np.int64)
+    ticks: Ticks = np.rint(np.multiply(seconds, SECOND, dtype=np.float64)).astype(np.int64)
+    return ticks
 
 
 def _counted(values: NDArray[Any], name: str) -> Ticks:
     if np.isnat(values).any():
         raise SomnictaError(f"One of {name} is missing (NaT). Remove it.")
-    return np.asarray(values.view(np.int64))
+    ticks: Ticks = values.view(np.int64)
+    return ticks
 
 
 def _one_time(value: Any, name: str) -> tuple[int, Clock]:

@@ -1,0 +1,128 @@
+"""Signal checks: which epochs cannot be trusted, and why.
+
+Every check is free of gain and offset. Each looks for a fault that lasts or that no brain could
+make, so that movement during wake and interictal spikes pass. A cheap screen comes first, and
+only the epochs that it picks out get a closer look.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from somnicta.core.arrays import Floats, Mask, Singles, true_runs
+from somnicta.core.features import Fault, Faults
+from somnicta.core.recording import Samples
+from somnicta.features.spectra import segment_power
+
+LOUDNESS_REACH = 240
+"""How many epochs on each side set the amplitude that counts as usual."""
+
+MOST_LOST = 0.3  # Share of an epoch that may be missing or flat and still be bridged.
+_SHORTEST_FLAT = 0.5  # Seconds.
+_MOST_CLIPPED = 0.1  # Share of samples on the rails, if they are hit throughout the epoch.
+_PARTS = 10  # An epoch's sustained amplitude is the median over so many parts.
+_LOUDEST = np.log(15)  # Sustained amplitude over the usual one.
+_LARGEST_JUMP = 15  # Height of an instant, lasting step over the sustained amplitude.
+_WHITE_RANGE = 2.2  # White noise keeps its bands, and its parts, within this ratio of power.
+
+
+def normalise(raw: Samples, most_lost: float = MOST_LOST) -> tuple[Singles, Floats, Faults]:
+    """Bring each epoch to a range of 1 about 0, and find those missing, flat or clipped.
+
+    Returns the samples, NaN in dropouts and 0 in faulty epochs, each epoch's scale, and faults.
+    """
+    low, high = raw.min(axis=1), raw.max(axis=1)
+    damaged = ~(np.isfinite(low) & np.isfinite(high))
+    if damaged.any():
+        raw = np.where(np.isfinite(raw), raw, np.nan)
+        low, high = np.fmin.reduce(raw, axis=1), np.fmax.reduce(raw, axis=1)
+    scale = high.astype(np.float64) - low
+    faults = np.where(scale > 0, Fault.NONE, Fault.FLAT).astype(np.uint8)
+    scale[faults > 0] = 1
+    samples = np.empty(raw.shape, dtype=np.float32)
+    np.subtract(raw, (low / 2 + high / 2)[:, None], out=samples, casting="same_kind")
+    samples *= (1 / scale)[:, None].astype(np.float32)
+    lost = np.isnan(samples[damaged]).mean(axis=1)
+    faults[np.flatnonzero(damaged)[lost > most_lost]] = Fault.MISSING
+    samples[faults > 0] = 0
+    return samples, scale, faults
+
+
+def check_stuck(samples: Singles, fs: float, faults: Faults) -> None:
+    """Mark epochs that are clipped or mostly flat, and turn brief flat stretches into dropouts."""
+    stride = max(1, round(fs / 16))
+    repeats = samples[:, :-1:stride] == samples[:, 1::stride]
+    for row in np.flatnonzero((repeats.mean(axis=1) > 0.015) & (faults == 0)):
+        faults[row] = _stuck(samples[row], fs)
+    samples[faults > 0] = 0
+
+
+def check_artefacts(samples: Singles, fs: float, faults: Faults) -> Singles:
+    """Mark white noise and electrode pops in centred epochs; give their sustained amplitudes."""
+    parts = samples[:, : samples.shape[1] // _PARTS * _PARTS].reshape(len(samples), _PARTS, -1)
+    power = np.vecdot(parts, parts) / parts.shape[2]
+    spread = np.sort(power - np.square(np.einsum("eps->ep", parts) / parts.shape[2]), axis=1)
+    amplitude: Singles = np.sqrt(np.maximum(spread[:, _PARTS // 2], 1e-14))
+
+    lag = max(1, round(fs / 32))
+    likeness = np.vecdot(samples[:, lag:], samples[:, :-lag]) / samples.shape[1]
+    steady = spread[:, -2] < _WHITE_RANGE * spread[:, 1]
+    suspects = np.flatnonzero(steady & (np.abs(likeness) < 0.4 * power.mean(axis=1)))
+    if suspects.size:
+        faults[suspects[_is_white(samples[suspects], fs)]] = Fault.ARTEFACT
+    for row in np.flatnonzero((amplitude * _LARGEST_JUMP < 1) & (faults == 0)):
+        if _largest_step(samples[row], fs) > _LARGEST_JUMP * amplitude[row]:
+            faults[row] = Fault.ARTEFACT
+    return amplitude
+
+
+def too_loud(levels: Singles, *, causal: bool) -> Mask:
+    """Which epochs are far louder throughout than those around them or, if causal, before them.
+
+    `levels` holds the log amplitude of each epoch, and NaN where there is none.
+    """
+    loud = np.zeros(len(levels), dtype=bool)
+    after = 0 if causal else LOUDNESS_REACH
+    padded = np.pad(levels, (LOUDNESS_REACH, after), constant_values=np.nan)
+    around = sliding_window_view(padded, LOUDNESS_REACH + after + 1) if len(levels) else padded
+    suspects = np.flatnonzero(levels - _LOUDEST > np.fmin.reduce(levels, initial=np.inf))
+    for rows in np.array_split(suspects, suspects.size // 4096 + 1) if suspects.size else ():
+        quieter = (around[rows] < levels[rows, None] - _LOUDEST).sum(axis=1)
+        loud[rows] = quieter > 0.4 * np.isfinite(around[rows]).sum(axis=1)
+    return loud
+
+
+def _stuck(epoch: Singles, fs: float) -> Fault:
+    firsts, lasts = true_runs(epoch[1:] == epoch[:-1])
+    long = lasts - firsts >= _SHORTEST_FLAT * fs
+    firsts, lasts = firsts[long], lasts[long] + 1
+    railed = np.abs(epoch) > 0.5 - 1e-6
+    # A rail that holds for a while is a saturated amplifier, and the swing belongs to the epoch.
+    idle = ~railed[firsts]
+    if (lasts - firsts)[idle].sum() + np.isnan(epoch).sum() > MOST_LOST * epoch.size:
+        return Fault.FLAT
+    share = railed.mean()
+    if share > _MOST_CLIPPED:
+        parts = [part.any() for part in np.array_split(railed, _PARTS)]
+        if share > 0.6 or np.mean(parts) >= 0.9:
+            return Fault.CLIPPED
+    for first, last in zip(firsts[idle], lasts[idle], strict=True):
+        epoch[first:last] = np.nan
+    return Fault.NONE
+
+
+def _is_white(samples: Singles, fs: float) -> Mask:
+    """Whether the spectrum is level from 2 to 20 Hz, where that of any brain falls."""
+    length = min(round(fs), samples.shape[1])
+    power = segment_power(samples, length, length // 2, bins=21).mean(axis=1)[:, 2:]
+    bands = power[:, : power.shape[1] // 2 * 2].reshape(len(samples), -1, 2).mean(axis=2)
+    return np.asarray(bands.max(axis=1) < _WHITE_RANGE * bands.min(axis=1))
+
+
+def _largest_step(epoch: Singles, fs: float) -> float:
+    """The height of the sharpest jump, as far as it is both instant and lasting."""
+    width, hold = max(1, round(0.008 * fs)), max(3, round(0.08 * fs))
+    jumps = epoch[width:] - epoch[:-width]
+    at = int(np.abs(jumps).argmax())
+    before, after = epoch[max(0, at - hold) : at + 1], epoch[at + width : at + width + hold]
+    rise = np.sort(after)[after.size // 2] - np.sort(before)[before.size // 2]
+    return min(abs(float(jumps[at])), abs(float(rise)))
