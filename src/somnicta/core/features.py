@@ -57,6 +57,8 @@ class FeatureTable:
         A label per epoch, if the table came with them.
     name
         What messages call the table.
+    timed
+        Whether the rows came with times. If not, they are independent of each other.
     levels
         Shape (channels, epochs): the log of the sustained amplitude, if computed from a signal.
     """
@@ -68,6 +70,7 @@ class FeatureTable:
     channels: tuple[str, ...] = ("",)
     stages: Labels | None = field(default=None, repr=False)
     name: str = "the table"
+    timed: bool = True
     levels: Singles | None = field(default=None, repr=False)
 
     def __len__(self) -> int:

@@ -5,6 +5,7 @@ from somnicta.core.time import DAY
 
 MAX_YEARS = 25
 MAX_EPOCHS = 12_000_000
+MAX_CELLS = 60_000_000
 MAX_SAMPLING_FREQUENCY = 1_000_000
 
 
