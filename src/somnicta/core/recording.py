@@ -68,10 +68,12 @@ class Channel:
     segments
         The recorded stretches, sorted and without overlap.
     unit
-        The unit in which samples are read: ``"uV"`` for any known voltage, empty if unknown.
+        The unit in which samples are read: ``"uV"`` for any known voltage, else the file's own.
     kind
         ``"eeg"`` (scalp), ``"ieeg"`` (intracranial), another type such as ``"ecg"``, or empty
         if unknown.
+    bad
+        Whether the file marks the channel as unusable.
     """
 
     name: str
@@ -79,6 +81,7 @@ class Channel:
     segments: tuple[Segment, ...] = field(repr=False)
     unit: str = ""
     kind: str = ""
+    bad: bool = False
 
     @property
     def n_samples(self) -> int:
