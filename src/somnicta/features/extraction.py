@@ -59,7 +59,7 @@ def extract(
     """
     work = work or Work()
     grid = epoch_grid(recording, recipe, epoch)
-    schedule = Schedule.of(stimulation, grid, recording.signals[0].fs)
+    schedule = Schedule.of(stimulation, grid)
     shape = (len(recording.signals), grid.count)
     whole = EpochRows(*_missing(shape, recipe))
     places = list(_chunks(recording, grid, work.chunk_samples))

@@ -1,0 +1,134 @@
+"""The spectral lines of a pulse train: where they fall, which stand out, and how to bridge them.
+
+Apart from `stimulation_lines`, frequencies here are in cycles per sample.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from somnicta.core.arrays import Floats, Integers, Mask, Singles
+from somnicta.core.errors import SomnictaError
+from somnicta.features.spectra import segment_power
+
+TOLERANCE = 0.005
+"""The share by which a stimulator's true frequency may differ from the stated one."""
+
+_PADDING = 4  # Points of the fine spectrum per bin.
+_FLOOR_BINS = 48
+_NEIGHBOURS = 17
+_STANDS_ALONE = 8  # Power over the local spectrum at which one line counts.
+_STANDS_IN_ROW = 2.5  # The same for the mean of nine consecutive harmonics.
+_LOWEST_BRIDGED = 6  # Bins. Below, the spectrum is too steep to borrow from.
+
+
+def stimulation_lines(frequency: float, fs: float, *, up_to: float | None = None) -> Floats:
+    """Where the harmonics of a stimulation frequency appear in a sampled signal.
+
+    Parameters
+    ----------
+    frequency
+        Pulses per second. 0 is off, and has no lines.
+    fs
+        Sampling frequency in Hz. A harmonic above half of it folds back as an alias.
+    up_to
+        The highest harmonic that reaches the converter, in Hz, itself included. The default is
+        half the sampling frequency, or the fundamental if that is higher.
+
+    Returns
+    -------
+    numpy.ndarray
+        The distinct frequencies in Hz, ascending.
+    """
+    if frequency == 0:
+        return np.zeros(0)
+    count = (max(fs / 2, frequency) if up_to is None else up_to) / frequency
+    if not (frequency > 0 and fs > 0 and 0 <= count <= 1e6):
+        raise SomnictaError(
+            f"Cannot list the harmonics of {frequency:g} Hz at a sampling frequency of {fs:g} Hz. "
+            "Give positive frequencies, with at most a million harmonics."
+        )
+    harmonics = np.arange(1, math.floor(count + 1e-9) + 1)
+    return np.unique(np.round(alias(harmonics * frequency / fs) * fs, 9))
+
+
+def alias(rates: ArrayLike) -> Floats:
+    """Where frequencies appear once sampled: from 0 to one half."""
+    return np.asarray(np.abs(np.subtract(rates, np.rint(rates))))
+
+
+def standing(prominence: Floats) -> Mask:
+    """Which consecutive harmonics stand out, given their power over the local spectrum.
+
+    A long row of weak lines adds up to as much as a strong one, so it counts too.
+    """
+    in_row = _moving_mean(np.minimum(prominence, _STANDS_ALONE), 9) > _STANDS_IN_ROW
+    return (prominence > _STANDS_ALONE) | in_row
+
+
+def fine_prominence(samples: Singles) -> Floats:
+    """Power over the local spectrum from 0 to one half, on a grid finer than the bins."""
+    nfft = _PADDING * _quick_length(samples.size)
+    power = segment_power(samples[None], samples.size, 1, nfft=nfft)[0, 0]
+    blocks = power[:-1:_PADDING]
+    blocks = np.sort(blocks[: blocks.size // _FLOOR_BINS * _FLOOR_BINS].reshape(-1, _FLOOR_BINS))
+    # Lines may fill most bins, so take a low quantile, scaled to the mean of an exponential.
+    floor = blocks[:, _FLOOR_BINS // 3] / math.log(1.5) + 1e-30
+    centres = (np.arange(floor.size) + 0.5) * _FLOOR_BINS * _PADDING
+    return power / np.interp(np.arange(power.size), centres, floor)
+
+
+def at_rates(spectrum: Floats, rates: Floats) -> Floats:
+    """The values of a spectrum that runs from 0 to one half, where these frequencies appear."""
+    return spectrum[np.rint(alias(rates) * (2 * spectrum.size - 2)).astype(np.int64)]
+
+
+def true_rate(prominence: Floats, stated: float) -> float:
+    """The frequency near the stated one whose harmonics stand out most."""
+    evidence = np.log1p(prominence / _STANDS_ALONE)
+    rate, reach = stated, min(TOLERANCE * stated, 0.02)
+    # Each round sharpens the last: higher harmonics move further for the same change.
+    for count in (12, 48):
+        step = 1 / (2 * prominence.size * count)
+        offsets = np.arange(-math.ceil(reach / step), math.ceil(reach / step) + 1) * step
+        harmonics = np.arange(1, count + 1)
+        scores = at_rates(evidence, np.outer(rate + offsets, harmonics)) @ harmonics**-0.5
+        rate, reach = rate + offsets[scores.argmax()], 3 * step
+    return rate
+
+
+def local_spectrum(residual: Singles, share: float) -> Floats:
+    """The mean power about each bin of a signal of which a fit has left only a share."""
+    spectrum = np.fft.rfft(residual, _quick_length(residual.size), norm="forward")
+    power = np.square(np.abs(spectrum), dtype=np.float64)
+    return _moving_mean(power, _NEIGHBOURS) * ((2 * power.size - 2) ** 2 / (residual.size * share))
+
+
+def bridging(spectrum: Floats, rates: Floats, size: int) -> Floats:
+    """A signal that refills removed lines to the level of the `local_spectrum`."""
+    length = 2 * spectrum.size - 2
+    bins: Integers = np.rint(alias(rates) * length).astype(np.int64)
+    bins = bins[bins >= _LOWEST_BRIDGED]
+    lines = np.zeros(spectrum.size, dtype=np.complex64)
+    lines[bins] = np.sqrt(spectrum[bins] * (length / size)) * _phases(spectrum.size)[bins]
+    return np.fft.irfft(lines, norm="ortho")[:size].astype(np.float64)
+
+
+def _quick_length(size: int) -> int:
+    """A length from `size` up whose factors are small enough for a quick transform."""
+    unit = max(128, 2 ** (size.bit_length() - 4))
+    return unit * math.ceil(size / unit)
+
+
+def _moving_mean(values: Floats, width: int) -> Floats:
+    """The mean about each value, with the first and last taken to repeat beyond the ends."""
+    padded = values.take(np.arange(-(width // 2), values.size + width // 2), mode="clip")
+    return np.convolve(padded, np.full(width, 1 / width), "valid")
+
+
+@lru_cache(maxsize=16)
+def _phases(count: int) -> NDArray[np.complex128]:
+    """Fixed, unrelated phases, so that bridged lines add up to noise and not to pulses."""
+    return np.exp(2j * np.pi * np.random.default_rng(0).random(count))

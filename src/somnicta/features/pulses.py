@@ -1,0 +1,253 @@
+"""Estimating the artefact of a pulse train within one stretch of signal.
+
+The artefact is a function of the stimulator's phase. Three descriptions of it suit three cases,
+and the one that explains most is used:
+
+- pulses that fall on the same samples again and again: the mean over those repeats;
+- any other frequency: sinusoids at the harmonics and aliases that stand out;
+- sharp edges that no filter has rounded, whose aliases are countless: straight pieces over phase.
+
+All work on the steps from each sample to the next. Steps of EEG have a nearly level spectrum, so
+that slow waves do not leak into the estimate. Frequencies are in cycles per sample.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from somnicta.core.arrays import Floats, Integers, Mask
+from somnicta.features import lines
+
+Amplitudes = NDArray[np.complex64]
+
+_PRESENT = 100  # Power over the local spectrum from which a line is no brain rhythm.
+_PARTS = 30
+_PIECE = 96  # Samples in a straight piece, before it is split.
+_PIECES_HANDICAP = 0.25  # Pieces can also absorb bursts of EEG, so they must win clearly.
+
+
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    """An artefact, what it leaves (0 where unknown), its number of parameters and its lines."""
+
+    artefact: Floats
+    residual: Floats
+    known: Mask
+    parameters: int
+    rates: Floats = field(default_factory=lambda: np.zeros(0))
+
+    @cached_property
+    def share(self) -> float:
+        """The share of the signal's degrees of freedom that is left."""
+        return max(np.count_nonzero(self.known) - self.parameters, 1) / self.known.size
+
+    @cached_property
+    def cost(self) -> float:
+        """Log of the cross-validated power left, taken part by part so that no burst rules it."""
+        counts = _part_sums(self.known)
+        power = _part_sums(self.residual**2)[counts > 0] / counts[counts > 0]
+        return float(np.log(power + 1e-30).mean()) - 2 * math.log(self.share)
+
+    @cached_property
+    def spectrum(self) -> Floats:
+        return lines.local_spectrum(self.residual.astype(np.float32), self.share)
+
+
+def artefact_steps(steps: Floats, rate: float) -> Floats | None:
+    """What to subtract from a signal's steps to remove and bridge the lines of a pulse train.
+
+    Parameters
+    ----------
+    steps
+        The change from each sample to the next, NaN where it is not to be used.
+    rate
+        The stated pulses per sample.
+
+    Returns
+    -------
+    numpy.ndarray or None
+        A value for every step, the unused ones too, or ``None`` if no line stands out.
+    """
+    known = ~np.isnan(steps)
+    steps = np.where(known, steps, 0)
+    fit = _fit_repeats(steps, known, rate)
+    if fit is None or not _settles(fit, steps):
+        fit = _best_fit(steps, known, rate, fit)
+    if fit is None:
+        return None
+    return fit.artefact - lines.bridging(fit.spectrum, fit.rates, steps.size)
+
+
+def typical_size(values: Floats) -> float:
+    """The standard deviation of values about 0, taken from their median so as to ignore spikes."""
+    return 1.4826 * float(np.partition(np.abs(values), values.size // 2)[values.size // 2])
+
+
+def _settles(fit: _Fit, steps: Floats) -> bool:
+    """Whether a fit leaves no sign of a wrong frequency, so that no other need be tried."""
+    power = fit.residual**2
+    total, sixth = power.sum(), power.size // 6
+    # A wrong frequency errs most at the ends, and a misplaced pulse leaves a spike.
+    ends, middle = power[:sixth].sum() + power[-sixth:].sum(), power[2 * sixth : -2 * sixth].sum()
+    smooth = power @ power * power.size < 8 * total**2
+    return bool(total < 0.1 * (steps @ steps) and ends < 1.5 * middle and smooth)
+
+
+def _best_fit(steps: Floats, known: Mask, stated: float, repeats: _Fit | None) -> _Fit | None:
+    prominence = lines.fine_prominence(steps.astype(np.float32))
+    rate = lines.true_rate(prominence, stated)
+    fits = [] if repeats is None else [repeats]
+    if lines.at_rates(prominence, rate * np.arange(1, 49)).max() > _PRESENT:
+        sinusoids, rate = _fit_sinusoids(steps, known, rate, prominence)
+        fits.append(sinusoids)
+    if not fits:
+        return None
+    best = _with_gain(min(fits, key=lambda fit: fit.cost))
+    pieces = _with_gain(_fit_pieces(steps, known, rate))
+    return pieces if pieces.cost + _PIECES_HANDICAP < best.cost else best
+
+
+def _fit_repeats(steps: Floats, known: Mask, rate: float) -> _Fit | None:
+    """The standing lines of the mean repeat, if the sampled pulses repeat at least twice."""
+    pulses, period = _repeat(rate, steps.size)
+    if period < 2 or np.count_nonzero(known) < 1.8 * period:
+        return None
+    place = np.arange(steps.size) % period
+    mean = np.bincount(place, steps) / np.maximum(np.bincount(place, known), 1)
+    whole = _Fit(mean[place], (steps - mean[place]) * known, known, period)
+    bins = np.rint(lines.alias(np.arange(1, period // 2 + 1) * pulses / period) * period)
+    bins, spectrum = bins.astype(np.int64), np.fft.rfft(mean)
+    power = np.abs(spectrum[bins] / period) ** 2 * np.count_nonzero(known)
+    prominence = power / (lines.at_rates(whole.spectrum, bins / period) + 1e-30)
+    if prominence.max() < _PRESENT / 2:
+        return None
+    bins = bins[lines.standing(prominence)]
+    kept = np.zeros_like(spectrum)
+    kept[bins] = spectrum[bins]
+    artefact = np.fft.irfft(kept, period)[place]
+    return _Fit(artefact, (steps - artefact) * known, known, 2 * bins.size, bins / period)
+
+
+@lru_cache(maxsize=64)
+def _repeat(rate: float, size: int) -> tuple[int, int]:
+    """The pulses and samples after which a sampled train repeats, or zeros if it does not."""
+    ratio = Fraction(rate).limit_denominator(size)
+    return ratio.as_integer_ratio() if abs(ratio - rate) * size < 1e-6 else (0, 0)
+
+
+def _fit_sinusoids(
+    steps: Floats, known: Mask, rate: float, prominence: Floats
+) -> tuple[_Fit, float]:
+    """The least-squares fit of the standing harmonics, and the frequency that it finds."""
+    harmonics = np.arange(1, max(steps.size // 12, math.floor(0.5 / rate)) + 1)
+    chosen = lines.standing(lines.at_rates(prominence, harmonics * rate))
+    time = np.arange(steps.size) - np.flatnonzero(known).mean()
+    # Weak lines show only once the strong ones are gone, and each fit sharpens the frequency.
+    for _ in range(5):
+        places = np.rint(lines.alias(harmonics[chosen] * rate) * 64 * steps.size)
+        orders = harmonics[chosen][np.unique(places, return_index=True)[1]]
+        waves = _Sinusoids(orders * rate, steps.size)
+        amplitudes, residual = waves.fit(steps, known)
+        fit = _Fit(waves.add_up(amplitudes), residual, known, 2 * orders.size, orders * rate)
+        slope = waves.add_up((2j * np.pi * orders * amplitudes).astype(np.complex64)) * time * known
+        error = (slope @ residual) / (slope @ slope + 1e-30)
+        rate += error
+        if error * (slope @ residual) < 0.01 * (residual @ residual):
+            prominence = lines.fine_prominence(residual.astype(np.float32))
+            further = lines.standing(lines.at_rates(prominence, harmonics * rate)) & ~chosen
+            if further.sum() <= 0.02 * harmonics.size:
+                break
+            chosen |= further
+    return fit, rate
+
+
+class _Sinusoids:
+    """Sinusoids of given frequencies, as products of a coarse and a fine table of phases."""
+
+    def __init__(self, rates: Floats, size: int) -> None:
+        width = math.isqrt(size) + 1
+        angles = 2 * np.pi * (np.outer([1, width], np.arange(width))[..., None] * rates % 1)
+        angles = angles.astype(np.float32)
+        self.fine, self.coarse = np.cos(angles) + 1j * np.sin(angles)
+        self.size = size
+
+    def add_up(self, amplitudes: Amplitudes) -> Floats:
+        rows = (self.coarse * amplitudes).conj().view(np.float32) @ self.fine.view(np.float32).T
+        return np.asarray(rows.ravel()[: self.size], dtype=np.float64)
+
+    def project(self, signal: Floats) -> Amplitudes:
+        rows = np.zeros((len(self.fine),) * 2, dtype=np.float32)
+        rows.ravel()[: self.size] = signal
+        partial = (rows @ self.fine.view(np.float32)).view(np.complex64)
+        return np.asarray((partial * self.coarse).sum(axis=0).conj())
+
+    def fit(self, signal: Floats, known: Mask) -> tuple[Amplitudes, Floats]:
+        """Amplitudes and residual by conjugate gradients, which bear lines that coincide."""
+        residual, direction = signal, self.project(signal)
+        amplitudes, pull = np.zeros_like(direction), float(np.vdot(direction, direction).real)
+        for _ in range(40):
+            if pull <= 1e-4 * self.size * (residual @ residual):
+                break
+            change = self.add_up(direction) * known
+            length = pull / float(change @ change)
+            amplitudes, residual = amplitudes + length * direction, residual - length * change
+            gradient, previous = self.project(residual), pull
+            pull = float(np.vdot(gradient, gradient).real)
+            direction = gradient + pull / previous * direction
+        return amplitudes, residual
+
+
+def _fit_pieces(steps: Floats, known: Mask, rate: float) -> _Fit:
+    """Straight pieces over phase, broken at every jump and halved where they do not fit."""
+    phases = np.arange(steps.size) * rate % 1
+    order = np.flatnonzero(known)[np.argsort(phases[known])]
+    phase, value = phases[order], steps[order]
+    jumps = np.diff(value, prepend=np.inf)
+    noise = typical_size(jumps) / math.sqrt(2)
+    breaks = np.abs(jumps) > 7 * noise
+    breaks[::_PIECE] = True
+    for _ in range(4):
+        firsts = np.flatnonzero(breaks)
+        sizes = np.diff(firsts, append=value.size)
+        fitted = _straight(phase, value, firsts, sizes)
+        misfit = np.add.reduceat((value - fitted) ** 2, firsts) / noise**2 if noise else 0 * sizes
+        breaks[(firsts + sizes // 2)[misfit > 1.5 * sizes + 4 * np.sqrt(2 * sizes)]] = True
+    artefact = np.interp(phases, phase, fitted)
+    artefact[order] = fitted
+    return _Fit(artefact, (steps - artefact) * known, known, int(np.minimum(sizes, 2).sum()))
+
+
+def _straight(x: Floats, y: Floats, firsts: Integers, sizes: Integers) -> Floats:
+    """The least-squares line through each run of points."""
+
+    def mean(values: Floats) -> Floats:
+        return np.repeat(np.add.reduceat(values, firsts) / sizes, sizes)
+
+    x = x - mean(x)
+    return mean(y) + x * mean(x * y) / (mean(x * x) + 1e-14)
+
+
+def _with_gain(fit: _Fit) -> _Fit:
+    """The fit under a slowly changing gain, if that is clearly better: impedance drifts."""
+    size, varied = fit.known.size, fit
+    energy = _part_sums(fit.artefact**2 * fit.known)
+    centres = _part_sums(fit.artefact**2 * fit.known * np.arange(size))[energy > 0]
+    if not centres.size:
+        return fit
+    for _ in range(3):
+        gains = _part_sums(varied.residual * fit.artefact)[energy > 0] / energy[energy > 0]
+        change = np.interp(np.arange(size), centres / energy[energy > 0], gains) * fit.artefact
+        artefact, residual = varied.artefact + change, varied.residual - change * fit.known
+        varied = replace(varied, artefact=artefact, residual=residual)
+        if varied.cost > fit.cost - 0.15:
+            return fit
+    return varied
+
+
+def _part_sums(values: Floats | Mask) -> Floats:
+    firsts = np.arange(0, values.size, max(64, math.ceil(values.size / _PARTS)))
+    return np.asarray(np.add.reduceat(values, firsts, dtype=np.float64))
