@@ -1,0 +1,64 @@
+"""The contents of a text file, plain or gzipped, within the limits on size."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from somnicta.core.errors import SomnictaError
+from somnicta.io.files import PathLike
+from somnicta.io.tables.formats import is_packed
+
+MAX_BYTES = 512 * 2**20
+MAX_EXPANSION = 100
+
+_ALWAYS_UNPACKED = 32 * 2**20
+# Left open, the choice for a short file of digits can fall on an encoding that nobody saves in.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030"]
+
+
+def read_text(path: PathLike) -> str:
+    """The text of a file in any usual encoding."""
+    match = from_bytes(_read_bytes(Path(path)), cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None:
+        raise SomnictaError(f"{path} is not text. Save it as CSV in UTF-8, or as xlsx.")
+    return str(match)
+
+
+def unpacked_limit(path: PathLike) -> int:
+    """The most bytes to which a compressed file of this size may unpack."""
+    return min(MAX_BYTES, max(_ALWAYS_UNPACKED, MAX_EXPANSION * Path(path).stat().st_size))
+
+
+def check_size(size: int, limit: int, path: PathLike) -> None:
+    """Refuse a file that holds more than `limit` bytes."""
+    if size > limit:
+        raise SomnictaError(
+            f"{path} holds more than its limit of {limit // 2**20} MB. "
+            "Unpack it if it is compressed, or else split it."
+        )
+
+
+def check_file(path: PathLike) -> None:
+    """Refuse a path that is missing or is a folder."""
+    if Path(path).is_dir():
+        raise SomnictaError(f"{path} is a folder. Give a file.")
+    if not Path(path).exists():
+        raise SomnictaError(f"There is no file {path}. Check the name.")
+
+
+def _read_bytes(path: Path) -> bytes:
+    check_file(path)
+    check_size(path.stat().st_size, MAX_BYTES, path)
+    limit = unpacked_limit(path) if is_packed(path) else MAX_BYTES
+    content = bytearray()
+    try:
+        with gzip.open(path) if is_packed(path) else path.open("rb") as file:
+            while block := file.read(2**20):
+                content += block
+                check_size(len(content), limit, path)
+    except (OSError, EOFError, zlib.error) as error:
+        raise SomnictaError(f"Cannot read {path}: {error}.") from error
+    return bytes(content)
