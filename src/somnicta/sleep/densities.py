@@ -152,7 +152,7 @@ class Gaussians:
 @storable("kernels")
 @dataclass(frozen=True, eq=False)
 class Kernels:
-    """One Gaussian kernel density estimate per stage, with Scott's bandwidth.
+    """One Gaussian kernel density estimate per stage.
 
     Attributes
     ----------
@@ -166,10 +166,24 @@ class Kernels:
     centres: tuple[Floats, ...]
 
     @classmethod
-    def fit(cls, rows: Reals, codes: Integers, n_stages: int, *, pooling: float = 10.0) -> Self:
-        """Fit to labelled rows. A kernel has its stage's covariance, shrunk by `pooling` rows."""
+    def fit(
+        cls,
+        rows: Reals,
+        codes: Integers,
+        n_stages: int,
+        *,
+        pooling: float = 10.0,
+        width: float = 1.0,
+    ) -> Self:
+        """Fit to labelled rows.
+
+        A kernel has the shape of its stage's covariance, shrunk by `pooling` rows, and `width`
+        times Scott's bandwidth.
+        """
         moments = Moments.of(rows, codes, n_stages)
-        bandwidths = np.clip(moments.counts, 1, MOST_KERNELS) ** (-2 / (rows.shape[1] + 4))
+        bandwidths = width**2 * np.clip(moments.counts, 1, MOST_KERNELS) ** (
+            -2 / (rows.shape[1] + 4)
+        )
         shapes = Gaussians.of(moments, moments.covariances(pooling) * bandwidths[:, None, None])
         centres = (
             shapes.whiten(rows[kept] if kept.size else moments.means[[stage]], stage)

@@ -49,9 +49,9 @@ class Affine:
         return np.asarray(rows @ self.matrix + self.offset)
 
     def then(self, other: "Affine") -> "Affine":
-        """This map followed by another."""
+        """The map that applies this one and then the other."""
         return Affine(self.matrix @ other.matrix, other(self.offset))
 
     def keeping(self, outputs: Integers) -> "Affine":
-        """This map with only some of its outputs."""
+        """The same map with only some of its outputs."""
         return Affine(self.matrix[:, outputs], self.offset[outputs])
