@@ -122,7 +122,7 @@ def epoch_rows(
         if schedule is not None and onsets is not None:
             spoiled = remove_stimulation(samples, onsets[batch], fs, schedule)
             faults = np.where(faults > 0, faults, spoiled)
-        _bridge_and_centre(samples, fs, faults)
+        bridge_and_centre(samples, fs, faults)
         amplitude = check_artefacts(samples, fs, faults)
         good = faults == 0 if faults.any() else slice(None)
         if not faults.all():
@@ -173,7 +173,8 @@ def _missing(shape: tuple[int, ...], recipe: Recipe) -> tuple[Singles, Faults, S
     return values, faults, np.full(shape, np.nan, dtype=np.float32)
 
 
-def _bridge_and_centre(samples: Singles, fs: float, faults: Faults) -> None:
+def bridge_and_centre(samples: Singles, fs: float, faults: Faults) -> None:
+    """Fill the dropouts of normalised epochs and remove their means, in place."""
     samples[faults > 0] = 0
     sums = np.einsum("es->e", samples)
     for row in np.flatnonzero(np.isnan(sums)):
