@@ -268,5 +268,7 @@ def _three_numbers(text: str) -> list[int]:
 
 
 def _patient_code(fields: dict[str, str]) -> str:
-    code = fields["patient"].partition(" ")[0].casefold()
-    return "" if code == "x" else code
+    """The hospital's code in EDF+, or else all that is said of the patient. X means withheld."""
+    words = fields["patient"].casefold().split()
+    coded = len(words) >= 4 and words[0] != "x" and words[1] in ("f", "m", "x")
+    return words[0] if coded else " ".join(word for word in words if word != "x")

@@ -40,13 +40,14 @@ class EdfSource:
         """The source itself, which is only an address."""
         return self, first
 
-    def _digital(self, records: range, columns: range) -> NDArray[np.signedinteger]:
+    def _digital(self, records: range, columns: range) -> NDArray[Any]:
         width = self.layout.sample_width
         offset = self.signal.offset + columns.start * width
         if width == 2:
             return _mapped(self.layout, records, offset, len(columns), "<i2", width)
         # With the byte before it, a 24-bit sample is the top of a signed 32-bit number.
-        return _mapped(self.layout, records, offset - 1, len(columns), "<i4", width) >> 8
+        wide = _mapped(self.layout, records, offset - 1, len(columns), "<i4", width)
+        return np.asarray(wide >> 8)
 
 
 def signal_bytes(layout: Layout, signal: Signal) -> Iterator[NDArray[np.uint8]]:

@@ -113,4 +113,6 @@ def _channel(session: _Session, info: dict[str, Any], recorded: Intervals, start
     name, fs, origin = info["name"], info["sampling_frequency"], info["start_time"]
     source, lag = _MefSource(session, name, fs, origin), round((origin - start) * fs / SECOND)
     segments = tuple(Segment(lag + first, last - first, source, first) for first, last in recorded)
-    return Channel(name, fs, segments, info["units_description"].strip())
+    # Without a conversion factor, mef3io gives the stored counts.
+    unit = "" if info["units_conversion_factor"] == 0 else info["units_description"].strip()
+    return Channel(name, fs, segments, unit)

@@ -6,20 +6,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 from pathlib import Path
-from typing import TYPE_CHECKING
-from zoneinfo import ZoneInfo
+from typing import TYPE_CHECKING, cast
 
 from somnicta.core.channel_kinds import BRAIN_KINDS
 from somnicta.core.channels import kinds_of, source_channels, with_channels
 from somnicta.core.errors import SomnictaError, warn
-from somnicta.core.recording import Recording
+from somnicta.core.recording import Channel, Recording
+from somnicta.core.zones import zone_named
 from somnicta.io.files import PathLike
 from somnicta.io.recordings.discovery import Format, recording_files
 from somnicta.io.recordings.edf import read_edf
 from somnicta.io.recordings.mef import read_mef
 from somnicta.io.recordings.mne_raw import raw_part, read_with_mne
 from somnicta.io.recordings.part import Part
-from somnicta.io.recordings.timeline import join, place
+from somnicta.io.recordings.timeline import Placed, join, place
 from somnicta.io.recordings.units import check_unit, in_microvolts, unit_doubts
 
 if TYPE_CHECKING:
@@ -68,21 +68,15 @@ def read_recording(
     """
     if unit is not None:
         check_unit(unit)
-    zone = _zone(timezone)
-    single = isinstance(source, str | os.PathLike) or not isinstance(source, Iterable)
-    sources = [source] if single else list(source)
+    zone = None if timezone is None else zone_named(timezone)
+    several = isinstance(source, Iterable) and not isinstance(source, str)
+    sources = list(cast("Iterable[PathLike | BaseRaw]", source if several else [source]))
     parts = _parts(sources, password)
     name = _name(sources, parts)
     names = [channels] if isinstance(channels, str) else channels
     needed = None if names is None else _needed(parts, names, name)
     placed, start = place([_calibrated(part, unit, needed) for part in parts], zone)
-    signals, clashes = join(placed)
-    for signal in (signal for signal in signals if signal.name in clashes):
-        if signal.name in needed if needed else signal.kind in _MAYBE_BRAIN:
-            raise SomnictaError(f"{clashes[signal.name]} Read the two groups of files separately.")
-        if not needed:
-            warn(f"{clashes[signal.name]} It is left out.")
-    recording = Recording(tuple(s for s in signals if s.name not in clashes), start, name)
+    recording = Recording(_joined(placed, chosen=names is not None), start, name)
     if names is not None:
         recording = with_channels(recording, names)
     for doubt in unit_doubts(recording.signals):
@@ -90,8 +84,15 @@ def read_recording(
     return recording
 
 
-def _zone(timezone: str | tzinfo | None) -> tzinfo | None:
-    return ZoneInfo(timezone) if isinstance(timezone, str) else timezone
+def _joined(placed: Sequence[Placed], *, chosen: bool) -> tuple[Channel, ...]:
+    """The channels that join. One that does not is an error if it was chosen or may be EEG."""
+    signals, clashes = join(placed)
+    for signal in signals:
+        if clash := clashes.get(signal.name):
+            if chosen or signal.kind in _MAYBE_BRAIN:
+                raise SomnictaError(f"{clash} Read the two groups of files separately.")
+            warn(f"{clash} It is left out.")
+    return tuple(signal for signal in signals if signal.name not in clashes)
 
 
 def _parts(sources: Sequence["PathLike | BaseRaw"], password: str | None) -> list[Part]:
@@ -108,9 +109,9 @@ def _parts(sources: Sequence["PathLike | BaseRaw"], password: str | None) -> lis
                 f"{pair} are marked as of different patients, and a folder is one patient's "
                 "timeline. If they are of one patient, name the files in place of the folder."
             )
-        parts.update(found)
+        parts.update(found.items())
     if pair := _two_patients(parts.values()):
-        warn(f"{pair} are marked as of different patients, but are joined as asked.")
+        warn(f"{pair} are marked as of different patients. Check that they belong together.")
     _tell_notes(parts.values())
     filled = [part for part in parts.values() if part.signals]
     if not filled:
@@ -125,11 +126,17 @@ def _parts(sources: Sequence["PathLike | BaseRaw"], password: str | None) -> lis
 
 def _read(path: Path, kind: Format, password: str | None) -> Part:
     try:
-        if kind == "edf":
-            return read_edf(path)
-        return read_mef(path, password) if kind == "mef" else read_with_mne(path)
+        if kind == "mef":
+            part = read_mef(path, password)
+        else:
+            part = read_edf(path) if kind == "edf" else read_with_mne(path)
     except OSError as error:
         raise SomnictaError(f"Cannot read {path}: {error.strerror}.") from error
+    if not path.name.startswith("sub-"):
+        return part
+    from somnicta.io.recordings.sidecars import with_sidecars  # The table reader is slow to load.
+
+    return with_sidecars(part, path)
 
 
 def _two_patients(parts: Iterable[Part]) -> str:

@@ -4,12 +4,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from functools import cached_property
 from itertools import pairwise
 
 from somnicta.core.errors import SomnictaError, warn
 from somnicta.core.limits import check_span
 from somnicta.core.recording import Channel, Recording, Segment
-from somnicta.core.time import DAY, HOUR, SECOND, common_clock, describe_duration, moment_ticks
+from somnicta.core.time import (
+    DAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    common_clock,
+    describe_duration,
+    moment_ticks,
+)
+from somnicta.core.zones import in_zone
 from somnicta.io.edf.header import ANONYMOUS_START
 from somnicta.io.recordings.part import Part, without_overlap
 
@@ -23,7 +33,7 @@ class Placed:
     part: Part
     onset: int
 
-    @property
+    @cached_property
     def end(self) -> int:
         """The time after its last sample."""
         return self.onset + round(Recording(self.part.signals).duration * SECOND)
@@ -41,8 +51,9 @@ def place(parts: Sequence[Part], zone: tzinfo | None) -> tuple[list[Placed], dat
     is still true, unless it is at midnight: that is how writers say that they know neither.
     """
     first = parts[0]
-    if len(parts) == 1 and first.start in (None, ANONYMOUS_START):
-        return [Placed(first, 0)], None
+    if len(parts) == 1:
+        start = None if first.start == ANONYMOUS_START else first.start
+        return [Placed(first, 0)], in_zone(start, zone, first.name)
     starts = _starts(parts)
     if zone is not None:
         starts = _in_zone(parts, starts, zone)
@@ -87,7 +98,7 @@ def _starts(parts: Sequence[Part]) -> list[datetime]:
 
 
 def _in_zone(parts: Sequence[Part], starts: Sequence[datetime], zone: tzinfo) -> list[datetime]:
-    """Each start in the zone, those in the hour that autumn repeats included."""
+    """Each start in the zone. In the hour that autumn repeats, the other files say which it is."""
     zoned = [s.astimezone(zone) if s.tzinfo else s.replace(tzinfo=zone) for s in starts]
     files = [Placed(part, moment_ticks(s)[0]) for part, s in zip(parts, zoned, strict=True)]
     later = [moment_ticks(start.replace(fold=1))[0] for start in zoned]
@@ -95,16 +106,21 @@ def _in_zone(parts: Sequence[Part], starts: Sequence[datetime], zone: tzinfo) ->
     settled = [file for n, file in enumerate(files) if n not in repeated]
     for n in repeated:
         readings = files[n], Placed(parts[n], later[n])
-        overlaps = [sum(_overlap(file, other) for other in settled) for file in readings]
-        fold = int(overlaps[1] < overlaps[0])
-        zoned[n] = zoned[n].replace(fold=fold)
-        settled.append(readings[fold])
-        if overlaps[0] == overlaps[1]:
+        first, second = (_misfit(reading, settled) for reading in readings)
+        zoned[n] = zoned[n].replace(fold=int(second < first))
+        settled.append(readings[zoned[n].fold])
+        if min(first, second) > (0, MINUTE):
             warn(
                 f"{parts[n].name} starts at {starts[n]:%H:%M}, which comes twice that night as "
-                "daylight saving ends. The first is taken."
+                f"daylight saving ends. It is taken as {zoned[n]}."
             )
     return zoned
+
+
+def _misfit(file: Placed, others: Sequence[Placed]) -> tuple[int, int]:
+    """How much a file overlaps the others, and how far it lies from the nearest."""
+    pauses = [max(file.onset, other.onset) - min(file.end, other.end) for other in others]
+    return -sum(min(pause, 0) for pause in pauses), min(map(abs, pauses), default=DAY)
 
 
 def _check_one_day(placed: Sequence[Placed]) -> None:
@@ -117,10 +133,6 @@ def _check_one_day(placed: Sequence[Placed]) -> None:
             "them their dates, all shifted alike."
         )
     warn(f"{placed[0].part.name} and the other files are undated, so one day is assumed.")
-
-
-def _overlap(first: Placed, second: Placed) -> int:
-    return max(0, min(first.end, second.end) - max(first.onset, second.onset))
 
 
 def _report_overlaps(placed: Sequence[Placed]) -> None:
