@@ -37,6 +37,8 @@ class TableFlags(TableOptions):
         Unit of times that are plain numbers. serial is a spreadsheet's count of days.
     decimal
         The decimal mark, for numbers such as 1,234.
+    encoding
+        Encoding of a file that is neither Unicode nor Western, such as cp1251.
     sheet
         The sheet of a workbook.
     """
@@ -51,6 +53,7 @@ class TableFlags(TableOptions):
     timezone: str | None = None
     time_unit: TimeUnit | None = None
     decimal: DecimalMark | None = None
+    encoding: str | None = None
     sheet: str | None = None
 
 

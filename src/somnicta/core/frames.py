@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _BOOKKEEPING = re.compile(
-    r"onset|duration|time|start|end|epoch|stage|reason|patient|subject|night|index|unnamed: \d+"
+    r"onset|duration|time|start|end|(start|end)_?time|epoch|stage|label|reason|causal"
+    r"|patient|subject|night|run|session|index|unnamed\W*\d+"
 )
 
 

@@ -25,12 +25,12 @@ def usual_step(times: Ticks) -> int:
     steps = steps[steps > 0]
     if not steps.size:
         return USUAL_EPOCH
-    short = np.quantile(steps, 0.1, method="lower")
+    short = int(np.sort(steps)[(steps.size - 1) // 10])
     near = steps[np.abs(steps - short) <= short // 4]
     if np.mean(near == short) > 0.9 or short < SECOND:
-        return int(short)
+        return short
     # Jittered times scatter about a round length, and any error in it would add up.
-    return int(round(float(np.median(near)), -5))
+    return round(int(np.sort(near)[near.size // 2]), -5)
 
 
 def covering_grid(

@@ -6,7 +6,7 @@ from somnicta.core.features import FeatureTable
 from somnicta.core.rows import feature_rows
 from somnicta.core.time import SECOND
 from somnicta.io.files import PathLike
-from somnicta.io.hypnograms.tabular import column_stages, epoch_onsets
+from somnicta.io.hypnograms.tabular import epoch_onsets, row_stages
 from somnicta.io.options import DEFAULT_OPTIONS, TableOptions
 from somnicta.io.tables.reading import read_table
 from somnicta.io.tables.times import second_zero
@@ -26,12 +26,11 @@ def read_feature_table(path: PathLike, options: TableOptions = DEFAULT_OPTIONS) 
     table = read_table(path, options)
     table.require("onset", "time", "date", "epoch")
     onsets, clock = epoch_onsets(table)
-    column = table.find("stage")
     return feature_rows(
         onsets,
         clock,
-        *table.measurements(column),
-        stages=column_stages(table, column) if column and table.first(column) else None,
+        *table.measurements(table.find("stage")),
+        stages=row_stages(table),
         start=second_zero(table, onsets, clock),
         name=table.name,
     )

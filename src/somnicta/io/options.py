@@ -25,7 +25,8 @@ class TableOptions:
     ----------
     columns
         Which column plays a role, as in ``{"onset": "Beginn"}``. A table without that column is
-        read by the usual names. ``{"patient": "subject+run"}`` joins two columns.
+        read by the usual names. ``{"patient": "subject+run"}`` joins two columns, and
+        ``{"end": ""}`` says that no column plays the role.
     where
         Keep only the rows with a value in a column, as in ``{"night": "2"}``.
     labels
@@ -46,6 +47,8 @@ class TableOptions:
         seconds; ``"serial"`` is a spreadsheet's count of days.
     decimal
         The decimal mark, for numbers such as 1,234.
+    encoding
+        The encoding of a file that is neither Unicode nor Western, such as ``"cp1251"``.
     sheet
         The sheet of a workbook, where several hold data.
     """
@@ -60,6 +63,7 @@ class TableOptions:
     timezone: str | tzinfo | None = None
     time_unit: TimeUnit | None = None
     decimal: DecimalMark | None = None
+    encoding: str | None = None
     sheet: str | None = None
 
     def __post_init__(self) -> None:

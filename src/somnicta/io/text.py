@@ -14,16 +14,16 @@ MAX_BYTES = 512 * 2**20
 MAX_EXPANSION = 100
 
 _ALWAYS_UNPACKED = 32 * 2**20
-# Left open, the choice for a short file of digits can fall on an encoding that nobody saves in.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp932", "cp949", "gb18030"]
+# A table has too little prose to tell code pages apart. Left open, the choice garbles even UTF-8.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
-def read_text(path: PathLike) -> str:
-    """The text of a file in any usual encoding."""
-    match = from_bytes(_read_bytes(Path(path)), cp_isolation=_ENCODINGS, threshold=1.0).best()
+def read_text(path: PathLike, encoding: str | None = None) -> str:
+    """The text of a file in Unicode or Western Windows encoding, or in the one that is named."""
+    candidates = [encoding] if encoding else _ENCODINGS
+    match = from_bytes(_read_bytes(Path(path)), cp_isolation=candidates, threshold=1.0).best()
     if match is None:
-        raise SomnictaError(f"{path} is not text. Save it as CSV in UTF-8, or as xlsx.")
+        raise SomnictaError(f"{path} is not {encoding or 'plain'} text. Save it as UTF-8.")
     return str(match)
 
 

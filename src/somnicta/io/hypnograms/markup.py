@@ -23,7 +23,7 @@ MAX_TAGS = 3_000_000
 
 def xml_scoring(path: PathLike, options: TableOptions) -> Scoring:
     """The stages in an XML file, whose root element says which kind it is."""
-    root, name = _parse(path), str(path)
+    root, name = _parse(path, options), str(path)
     match root.tag.rpartition("}")[2]:
         case "PSGAnnotation":
             return _nsrr(root, name)
@@ -37,8 +37,8 @@ def xml_scoring(path: PathLike, options: TableOptions) -> Scoring:
     )
 
 
-def _parse(path: PathLike) -> Element:
-    text = read_text(path).lstrip()
+def _parse(path: PathLike, options: TableOptions) -> Element:
+    text = read_text(path, options.encoding).lstrip()
     if text.count("<") + text.count("=") > MAX_TAGS:
         raise SomnictaError(f"{path} has more than the limit of {MAX_TAGS:,} tags. Split it.")
     try:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from somnicta.core.arrays import Floats, Integers, Mask
 from somnicta.core.errors import SomnictaError, quoted, warn
+from somnicta.core.grid import Grid
 from somnicta.core.hypnogram import Hypnogram
 from somnicta.core.intervals import Intervals
 from somnicta.core.rows import (
@@ -91,19 +93,19 @@ def to_hypnogram(scoring: Scoring, options: TableOptions) -> Hypnogram:
     # Epochs keep in step with the first scored row, whatever unscored stretch precedes it.
     first = int(onsets[0] + (onsets[np.argmax(staged)] - onsets[0]) % step)
     grid = covering_grid(first, int(ends.max()), step, scoring.clock, scoring.start, scoring.name)
-    reach = _furthest_rows(ends)
-    _check_overlaps(scoring, onsets, ends[reach], codes != np.roll(codes[reach], 1), step)
-    middles = first + step // 2 + step * np.arange(grid.count)
-    latest = np.searchsorted(onsets, middles, side="right") - 1
-    holder = np.where(middles < ends[latest], latest, reach[latest])
-    # A last epoch may be cut short by the end of the recording.
-    held = middles <= ends[holder] - (middles < ends.max())
-    held[:1] |= grid.count == 1
+    _check_overlaps(scoring, onsets, ends, codes, step)
+    counts = _epoch_counts(onsets - first, ends - first, grid)
+
+    def spread(values: NDArray[Any], gap: object) -> NDArray[Any]:
+        pieces = np.full(len(counts), gap, dtype=values.dtype)
+        pieces[1::2] = values
+        return pieces.repeat(counts)
+
     return Hypnogram(
-        np.array(names, dtype=np.str_)[np.where(held, codes[holder], names.index(UNKNOWN))],
+        spread(np.array(names, dtype=np.str_)[codes], UNKNOWN),
         grid,
-        {s: np.where(held, p[rows[holder]], np.nan) for s, p in scoring.probabilities.items()},
-        None if scoring.reasons is None else np.where(held, scoring.reasons[rows[holder]], ""),
+        {stage: spread(values[rows], np.nan) for stage, values in scoring.probabilities.items()},
+        None if scoring.reasons is None else spread(scoring.reasons[rows], ""),
         scoring.causal,
     )
 
@@ -136,7 +138,7 @@ def _fills_a_hole(scoring: Scoring, known: Mask) -> Mask:
             return np.full(len(known), len(known) > 2 * len(scoring.labels))
         offsets = onsets - onsets[known][0]
         in_step = offsets % np.gcd.reduce(np.append(offsets[known], USUAL_EPOCH)) == 0
-        return in_step & ~np.isin(onsets, onsets[known])
+        return np.asarray(in_step & ~np.isin(onsets, onsets[known]))
     free = ~Intervals(onsets[known], ends[known]).contains((onsets + ends) // 2)
     lasting = ends > onsets
     beside = _near(onsets, ends[lasting]) | _near(ends, onsets[lasting])
@@ -198,17 +200,22 @@ def _epoch(lengths: Ticks, staged: Mask, *, per_epoch: bool) -> int:
     return common if common >= 2 * SECOND else USUAL_EPOCH
 
 
-def _furthest_rows(ends: Ticks) -> Integers:
-    """Among each row and those before it, the one that ends last."""
-    leading = ends == np.maximum.accumulate(ends)
-    return np.maximum.accumulate(np.where(leading, np.arange(len(ends)), 0))
+def _epoch_counts(onsets: Ticks, ends: Ticks, grid: Grid) -> Integers:
+    """How many epochs have their middle before the first row, in it, before the next, and so on."""
+    edges = np.column_stack([onsets, ends]).ravel()
+    passed = np.clip(-((grid.step // 2 - edges) // grid.step), 0, grid.count)
+    # The last epoch may be cut short by the end of the recording.
+    passed[2 * np.argmax(ends) + 1] = grid.count
+    return np.diff(np.maximum.accumulate(passed), prepend=0, append=grid.count)
 
 
 def _check_overlaps(
-    scoring: Scoring, onsets: Ticks, reached: Ticks, differs: Mask, step: int
+    scoring: Scoring, onsets: Ticks, ends: Ticks, codes: Integers, step: int
 ) -> None:
-    clash = differs[1:] & ((reached[:-1] - onsets[1:] > step // 2) | (np.diff(onsets) == 0))
-    if clash.any():
+    reached = np.maximum.accumulate(ends)
+    furthest = np.maximum.accumulate(np.where(ends == reached, np.arange(len(ends)), 0))
+    overlap = (reached[:-1] - onsets[1:] > step // 2) | (np.diff(onsets) == 0)
+    if (clash := overlap & (codes[1:] != codes[furthest[:-1]])).any():
         time = describe_time(onsets[1:][clash][0], scoring.clock)
         raise SomnictaError(
             f"{scoring.name} gives two stages at {time}. {one_timeline_remedy(scoring.clock)}"

@@ -13,7 +13,9 @@ from somnicta.core.time import Clock, Ticks
 from somnicta.io.bids import read_sidecar
 from somnicta.io.hypnograms.labels import label_meanings, own_names
 from somnicta.io.hypnograms.scoring import MAX_STAGES, Scoring, stated_epoch
+from somnicta.io.tables.dates import has_date, is_time_of_day
 from somnicta.io.tables.table import Table
+from somnicta.io.tables.timelines import refuse_stray
 from somnicta.io.tables.times import (
     ONSET,
     duration_column,
@@ -27,17 +29,17 @@ def table_scoring(table: Table) -> Scoring:
     """The rows of a table of stages."""
     column = _stage_column(table)
     timed = table.find(*ONSET)
-    if not timed and len(table.header) > 1 and not table.find("epoch", "stage", "event"):
+    if not timed and not table.find("epoch") and _hides_times(table, column):
         table.require(*ONSET)
     onsets, clock = epoch_onsets(table)
     labels, which = table.categories(column)
     if timed or duration_column(table):
         durations, epoch = read_durations(table, timed or column, onsets, clock), None
+        if not timed and not table.find("epoch"):
+            onsets = _end_to_end(table, durations)
     else:
         epoch = stated_epoch(table.options) or USUAL_EPOCH
         durations = np.full(len(table), epoch)
-    if not timed and not table.find("epoch"):
-        onsets = np.cumsum(durations) - durations if epoch is None else onsets
     reasons, causal = table.find("reason"), table.find("causal")
     return Scoring(
         name=table.name,
@@ -67,6 +69,7 @@ def epoch_onsets(table: Table) -> tuple[Ticks, Clock]:
         )
     if column := table.find(*ONSET):
         onsets, clock = read_times(table, column)
+        refuse_stray(table, np.arange(len(table)), onsets, onsets)
         return onsets, clock or Clock()
     step = stated_epoch(table.options) or USUAL_EPOCH
     if column := table.find("epoch"):
@@ -77,11 +80,33 @@ def epoch_onsets(table: Table) -> tuple[Ticks, Clock]:
     return np.arange(len(table)) * step, Clock()
 
 
-def column_stages(table: Table, column: str) -> Labels:
-    """The stage of each row."""
+def row_stages(table: Table) -> Labels | None:
+    """The stage of each row, if a table of features has labels."""
+    column, events = table.find("stage"), table.find("event")
+    column = column or (events if events and _names_stages(table, events) else None)
+    if column is None or not table.first(column):
+        return None
     labels, which = table.categories(column)
     meanings = label_meanings(labels, table.options, {}, table.name)
     return np.array(own_names(labels, meanings), dtype=np.str_)[which]
+
+
+def _hides_times(table: Table, stages: str) -> bool:
+    """Whether a column that we do not know may hold times, so that position must not stand in."""
+    for column in set(table.header) - {stages, table.find("duration")}:
+        if has_date(table.first(column)) or is_time_of_day(table.first(column)):
+            return True
+        steps = np.diff(table.numbers(column)) if table.is_numeric(column) else np.zeros(0)
+        if (steps > 1).any() and (steps > 0).all():
+            return True
+    return False
+
+
+def _end_to_end(table: Table, durations: Ticks) -> Ticks:
+    """The onsets of runs that give only their durations."""
+    column = table.find("duration") or table.require(*ONSET)
+    table.refuse(column, durations == 0, "is no duration, and no onset places the row. Fill it in.")
+    return np.cumsum(durations) - durations
 
 
 def _stage_column(table: Table) -> str:
@@ -127,7 +152,7 @@ def _probabilities(table: Table, labels: list[str]) -> dict[str, Floats]:
     columns = {
         known_stage(column[2:]) or own.get(folded(column[2:]), column[2:]): column
         for column in table.header
-        if column.lower().startswith("p_")
+        if column.lower().startswith(("p_", "p "))
     }
     if not {known_stage(label) or label for label in labels} <= {*columns, UNKNOWN}:
         return {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.dtypes import StringDType
@@ -10,7 +11,8 @@ from somnicta.core.arrays import Integers
 from somnicta.core.errors import SomnictaError
 from somnicta.core.limits import MAX_CELLS
 
-Texts = np.ndarray[tuple[int, ...], StringDType]
+Texts = np.ndarray[tuple[int, ...], Any]
+"""An array of texts, each of its own length."""
 
 MAX_COLUMNS = 20_000
 TEXT = StringDType()

@@ -17,7 +17,8 @@ MAX_LINE_LENGTH = 50 * MAX_COLUMNS
 
 _SEPARATORS = "\t;,|"
 _DECLARATION = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-_INVISIBLE = ("\0", "\x1a", "\ufeff", "\u200b")
+_INVISIBLE = ("\0", "\x1a", "\ufeff", "\u200b")  # Padding, an old end mark, zero widths.
+_BINARY = re.compile(r"[\x01-\x08]")
 _BLOCK_CELLS = 50_000
 
 _Block = tuple[list[str], Integers]
@@ -46,6 +47,8 @@ def delimited_cells(text: str, expected: Set[str], name: str) -> Cells:
 def _lines(text: str, name: str) -> list[str]:
     for character in _INVISIBLE:
         text = text.replace(character, "")
+    if _BINARY.search(text, 0, 4096):
+        raise SomnictaError(f"{name} is not text. Save it as CSV, TSV or xlsx, and name it so.")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > MAX_LINES:
@@ -72,11 +75,14 @@ def _choose_separator(head: list[str], expected: Set[str], name: str) -> tuple[s
         rows, starts = _head(head, separator, name)
         layout = find_layout(rows, expected)
         readings.append((separator, layout, starts[layout.first]))
+    # A header that another separator divides is no single heading, as in ",probability".
+    divided = {start for _, layout, start in readings if len(layout.header) > 1}
+    readings = [r for r in readings if len(r[1].header) != 1 or r[2] not in divided]
     best = max(readings, key=lambda reading: reading[1].merit)
-    if best[1].merit[:1] == (0,) and best[1].merit[1] == 1:
+    if best[1].merit == (0, 1):
         # Labels and dates hold spaces too, so only several known headings prove that they part.
         spaced = find_layout([line.split()[:MAX_COLUMNS] for line in head], expected)
-        if spaced.merit[0] > 1 and spaced.merit[1]:
+        if spaced.merit[0] > max(len(spaced.header) / 2, 1):
             return " ", spaced, spaced.first
     return best
 

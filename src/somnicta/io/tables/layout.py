@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from statistics import median_low
+from statistics import median_high
 
 from somnicta.core.stages import known_stage
 from somnicta.io.options import TableOptions
@@ -16,6 +16,7 @@ Row = Sequence[str]
 
 _VALUE = re.compile(r"[-+\d.,:/ ]*\d[-+\d.,:/ TZ]*(?:[eE][-+]?\d+|[AP]M)?")
 _UNIT = re.compile(r"\[.*\]|\(.*\)|[ymdhs]+[-:/.][-:/. ymdhs]+|-|units?|text|a\.?u\.?|[muµ]v.?")
+_OWN_STAGE = re.compile(r"a?sleep|s|(light|deep|quiet|active)( sleep)?|drowsy", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,16 @@ def find_layout(rows: Sequence[Row], expected: Set[str]) -> Layout:
     if not filled:
         return Layout((), len(rows), ())
     widths = [len(cells) for cells in filled.values()]
-    width = median_low(widths[len(widths) // 2 :])
+    width = median_high(widths[len(widths) // 2 :])
+    # The heading of an index is often blank.
+    full = {i: cells for i, cells in filled.items() if len(cells) + (not rows[i][0]) >= width}
     named = [
-        (count, len(cells) >= width, len(rows[index]), index)
+        (count, index in full, not any(map(is_value, cells)), len(rows[index]), index)
         for index, cells in filled.items()
         if (count := _count_names(cells, expected))
     ]
     if not named:
-        return _by_shape(rows, {i: row for i, row in filled.items() if len(row) >= width}, width)
+        return _by_shape(rows, full, width)
     *merit, index = max(named)
     # Files joined end to end repeat their header.
     return Layout(rows[index], rows.index(rows[index]) + 1, tuple(merit))
@@ -70,9 +73,9 @@ def is_value(cell: str) -> bool:
 def units_in(row: Row) -> list[str] | None:
     """The unit of each column if this row gives units, and otherwise ``None``."""
     cells = [cell.casefold() for cell in _filled(row)]
-    if len(row) < 2 and not any(cell.startswith(("[", "(")) for cell in cells):
-        return None
-    if not cells or not all(cell in UNITS or _UNIT.fullmatch(cell) for cell in cells):
+    bracketed = [cell for cell in cells if cell.startswith(("[", "("))]
+    listed = len(row) > 1 and all(cell in UNITS or _UNIT.fullmatch(cell) for cell in cells)
+    if not cells or any(map(is_value, cells)) or not (listed or 2 * len(bracketed) > len(cells)):
         return None
     return [name_and_unit(f"[{cell.strip(' []()-')}]")[1] for cell in row]
 
@@ -83,7 +86,8 @@ def _filled(row: Row) -> list[str]:
 
 def _count_names(cells: Row, expected: Set[str]) -> int:
     words = [cell for cell in cells if not is_value(cell)]
-    count = len({name_and_unit(word)[0] for word in words} & expected)
+    names = {name_and_unit(word)[0]: word for word in words}
+    count = sum(name in expected and known_stage(word) is None for name, word in names.items())
     # One known word beside values is a detail or a row of data, unless it heads a spectrum.
     spectrum = len(cells) > 4 and words == cells[:1]
     return count if count > 1 or len(words) == len(cells) or spectrum else 0
@@ -91,16 +95,22 @@ def _count_names(cells: Row, expected: Set[str]) -> int:
 
 def _by_shape(rows: Sequence[Row], full: dict[int, list[str]], width: int) -> Layout:
     """With no familiar heading, the header is the full row of words above the first values."""
-    indices = list(full)
-    data = next(
-        (n for n, row in enumerate(full.values()) if any(map(_is_data, row))), int(width > 1)
-    )
-    if not data:
+    indices, cells = list(full), list(full.values())
+    data = next((n for n, row in enumerate(cells) if any(map(_is_data, row))), int(width > 1))
+    if not data or (width == 1 and not _are_titles(cells[:data], cells[data:])):
         return Layout((), indices[0], (0, width))
     header = indices[data - 1]
-    above = header and units_in(rows[header]) is not None and header - 1 in full
-    return Layout(rows[header - above], header - above + 1, (0, width))
+    if units_in(rows[header]) is not None and header - 1 in full:
+        header -= 1
+    return Layout(rows[header], header + 1, (0, width))
+
+
+def _are_titles(above: list[list[str]], below: list[list[str]]) -> bool:
+    """In a single column, words above the first known label may be labels of the user's own."""
+    if len({row[0] for row in above}) < len(above) or above[-1] in below:
+        return False
+    return is_value(below[0][0]) or " " in above[-1][0] or all(_is_data(row[0]) for row in below)
 
 
 def _is_data(cell: str) -> bool:
-    return is_value(cell) or known_stage(cell) is not None
+    return is_value(cell) or known_stage(cell) is not None or bool(_OWN_STAGE.fullmatch(cell))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from somnicta.core.errors import SomnictaError, quoted, warn
 from somnicta.io.files import PathLike
 from somnicta.io.options import DEFAULT_OPTIONS, TableOptions, by_key
 from somnicta.io.tables.cells import Cells
+from somnicta.io.tables.dates import has_date
 from somnicta.io.tables.delimited import delimited_cells
 from somnicta.io.tables.formats import WORKBOOK_SUFFIXES, suffix_of
 from somnicta.io.tables.layout import expected_names, is_value, units_in
@@ -19,8 +21,10 @@ from somnicta.io.tables.table import Table, clean_text
 from somnicta.io.text import read_text
 
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
-_OTHER_FORMATS = (".xls", ".xlsb", ".ods", ".numbers", ".edf", ".bdf", ".mat", ".npy", ".npz")
-_OTHER_FORMATS += (".parquet", ".pdf", ".docx", ".zip", ".json", ".model")
+_OTHER_FORMATS = re.compile(
+    r"\.(xlsb?|ods|numbers|[eb]df|mat|np[yz]|parquet|pdf|docx?|zip|json|xml)"
+)
+_LONGEST_HEADING = 200
 
 
 def read_table(path: PathLike, options: TableOptions = DEFAULT_OPTIONS) -> Table:
@@ -46,18 +50,18 @@ def read_table(path: PathLike, options: TableOptions = DEFAULT_OPTIONS) -> Table
     table = Table(
         str(path), header, tuple(units), cells.body, cells.lines, options, cells.continental
     )
-    return _filtered(table.take(data))
+    return _filtered(_with_named_index(table.take(data)))
 
 
 def _read_cells(path: PathLike, options: TableOptions) -> Cells:
     suffix, expected = suffix_of(path), expected_names(options)
-    if suffix in _OTHER_FORMATS:
+    if _OTHER_FORMATS.fullmatch(suffix):
         raise SomnictaError(f"{path} is no CSV, TSV or xlsx table. Save it as one of those.")
     if suffix in WORKBOOK_SUFFIXES:
         from somnicta.io.tables.workbook import workbook_cells
 
         return workbook_cells(path, expected, options.sheet)
-    return delimited_cells(read_text(path), expected, str(path))
+    return delimited_cells(read_text(path, options.encoding), expected, str(path))
 
 
 def _headings(typed: Sequence[str], width: int) -> tuple[str, ...]:
@@ -67,10 +71,18 @@ def _headings(typed: Sequence[str], width: int) -> tuple[str, ...]:
     seen: Counter[str] = Counter()
     headings = []
     for index, cell in enumerate(typed):
-        heading = clean_text(cell.removeprefix("# ")) or f"Unnamed: {index}"
+        heading = clean_text(cell.removeprefix("# ")[:_LONGEST_HEADING]) or f"Unnamed: {index}"
         headings.append(f"{heading}.{seen[heading]}" if seen[heading] else heading)
         seen[heading] += 1
     return tuple(headings)
+
+
+def _with_named_index(table: Table) -> Table:
+    """The table with a heading for an index of dates and times, which pandas leaves blank."""
+    index = table.header[0]
+    if index == "Unnamed: 0" and not table.find("time") and has_date(table.first(index)):
+        return replace(table, header=("time", *table.header[1:]))
+    return table
 
 
 def _data_rows(cells: Cells) -> Mask:

@@ -16,7 +16,6 @@ from somnicta.core.frames import is_bookkeeping
 from somnicta.io.options import DecimalMark, TableOptions
 from somnicta.io.tables.cells import CellError, Texts, distinct
 from somnicta.io.tables.dates import has_date, is_time_of_day
-from somnicta.io.tables.layout import is_value
 from somnicta.io.tables.numbers import MISSING, decimal_mark, parse_numbers
 from somnicta.io.tables.roles import SYNONYMS, chosen_columns, name_and_unit
 
@@ -24,6 +23,7 @@ MAX_TEXT_LENGTH = 1000
 MAX_TEXT_BYTES = 500_000_000
 
 _DEFUSED = re.compile(r"^'(?=[-=+@])")
+_NUMERIC = re.compile(r"\W*(?:\d[\d\W]*(?:e\W?\d+)?|inf(?:inity)?|true|false)", re.IGNORECASE)
 _SAMPLE_ROWS = 200
 
 
@@ -66,6 +66,7 @@ class Table:
         usual = (
             self._by_name.get(name)
             for role in wanted
+            if "" not in self._chosen.get(role, ())
             for name in SYNONYMS.get(role, (name_and_unit(role)[0],))
         )
         return next(chosen, None) or next(filter(None, usual), None)
@@ -79,7 +80,7 @@ class Table:
         if heading in self._places:
             return heading
         name = name_and_unit(heading)[0]
-        return next((h for h, own in self._names.items() if own == name), None)
+        return next((h for h, own in self._names.items() if name and own == name), None)
 
     def require(self, *wanted: str) -> str:
         """As `find`, but a table without such a column is an error."""
@@ -144,12 +145,13 @@ class Table:
 
     def measurements(self, *besides: str | None) -> tuple[tuple[str, ...], Floats]:
         """The names and values of the columns of numbers, bookkeeping and those given aside."""
-        roles = ("onset", "time", "date", "end", "duration", "epoch", "patient")
-        skipped = {*besides, *map(self.find, roles)}
+        skipped = {
+            *besides,
+            *map(self.find, ("onset", "time", "date", "epoch", "patient", "event")),
+        }
+        skipped |= {h for h, name in self._names.items() if is_bookkeeping(name)}
         columns = tuple(
-            column
-            for column in self.header
-            if column not in skipped and not is_bookkeeping(column) and self.is_numeric(column)
+            column for column in self.header if column not in skipped and self.is_numeric(column)
         )
         if not columns:
             raise SomnictaError(
@@ -193,7 +195,7 @@ class Table:
         cells = [cell for cell in sample if cell.lower() not in MISSING] or [self.first(column)]
         if has_date(cells[0]) or is_time_of_day(cells[0]):
             return False
-        return 2 * sum(is_value(cell.rstrip("% ")) for cell in cells) >= len(cells)
+        return 2 * sum(bool(_NUMERIC.fullmatch(cell)) for cell in cells) >= len(cells)
 
     @cached_property
     def _sample(self) -> Texts:

@@ -11,7 +11,7 @@ from somnicta.core.time import Clock, Ticks
 from somnicta.io.tables.roles import chosen_columns
 from somnicta.io.tables.table import Table
 
-_PARTS = ("run", "session", "night", "segment", "recording", "file", "filename", "seizure")
+_PARTS = ("seizure", "session", "night", "run", "segment", "recording", "file", "filename")
 _SCORERS = ("expert", "scorer", "rater", "annotator")
 
 
@@ -35,11 +35,22 @@ def read_patients(table: Table, onsets: Ticks, ends: Ticks, clock: Clock | None)
         patients = names if patients is None else np.strings.add(patients, "/" + names)
         owners = owners * len(texts) + which
     if len(table):
-        firsts, lasts, _ = _extents(owners, onsets, ends)
-        check_span(int((lasts - firsts).max()), table.name)
-        if "patient" not in chosen_columns(table.options):
+        firsts, lasts, rows = _extents(owners, onsets, ends)
+        own = owners == owners[rows[np.argmax(lasts - firsts)]]
+        refuse_stray(table, np.flatnonzero(own), onsets[own], ends[own])
+        if len(columns) > 1 or "patient" not in chosen_columns(table.options):
             _check_parts(table, owners, onsets, ends, clock)
     return patients
+
+
+def refuse_stray(table: Table, rows: Integers, onsets: Ticks, ends: Ticks) -> None:
+    """Refuse rows of one timeline that span too long, and name the line furthest from the rest."""
+    try:
+        check_span(int(ends.max() - onsets.min()), table.name)
+    except SomnictaError as error:
+        middle = np.sort(onsets)[(len(onsets) - 1) // 2]
+        line = table.lines[rows[np.argmax(np.maximum(middle - onsets, ends - middle))]]
+        raise SomnictaError(f"{error} Line {line} lies furthest from the rest.") from None
 
 
 def _check_parts(
@@ -53,12 +64,14 @@ def _check_parts(
         order = np.lexsort((firsts, owners[rows]))
         firsts, lasts, rows = firsts[order], lasts[order], rows[order]
         clash = (firsts[1:] < lasts[:-1]) | (firsts[1:] == firsts[:-1])
+        if not scorers and len(rows) == len(table):
+            clash &= firsts[1:] == 0  # The column may just number the rows.
         if (clash & (np.diff(owners[rows]) == 0) & (np.diff(parts[rows]) != 0)).any():
-            joined = "+".join([*patient_columns(table), column])
+            own, joined = table.find("patient") or "", "+".join([*patient_columns(table), column])
             raise SomnictaError(
                 f'In {table.name}, rows that differ in "{column}" cover the same time. Pick one '
                 f"with --where {column}=VALUE, or give each its own timeline with "
-                f"--column patient={joined}."
+                f"--column patient={joined}. If they do share a clock, give --column patient={own}."
             )
 
 

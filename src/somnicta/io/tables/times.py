@@ -21,6 +21,7 @@ _SCALES = {"us": 1, "ms": SECOND // 1000, "s": SECOND, "min": MINUTE, "h": HOUR,
 _MAX_TICKS = 10**18
 _SERIAL_1970 = 25_569
 _SERIALS = (_SERIAL_1970, 73_051)  # A spreadsheet's days from 1970 to 2100.
+_NO_END = "lies before the row's start. Correct it or, if it is no end, give --column end=."
 _WITH_UNIT = re.compile(r":|\d\s*(?![eE][-+]?\d)[a-zA-Z]")
 
 
@@ -53,7 +54,7 @@ def read_durations(table: Table, column: str, onsets: Ticks, clock: Clock | None
         table.refuse(source, durations < 0, "is negative. Correct it.")
     else:
         durations[given] = _ends(table.take(given), source, column, clock) - onsets[given]
-        table.refuse(source, durations < 0, "lies before the row's start. Correct it.")
+        table.refuse(source, durations < 0, _NO_END)
     return durations
 
 
@@ -69,7 +70,8 @@ def second_zero(table: Table, onsets: Ticks, clock: Clock | None) -> datetime | 
     if clock != Clock() or column is None:
         return None
     cell, dates = table.first(column), _date_column(table, "date")
-    if not (has_date(cell) or (is_time_of_day(cell) and (dates or table.options.start_date))):
+    dated = has_date(cell) or (is_time_of_day(cell) and (dates or table.options.start_date))
+    if not (dated or _serial_dates(table, column)):
         return None
     given = table.given(column)
     ticks, own = read_times(table.take(given), column)
@@ -80,20 +82,21 @@ def second_zero(table: Table, onsets: Ticks, clock: Clock | None) -> datetime | 
 def _stamps(table: Table, column: str) -> Stamps | None:
     """The dates and times in a column, or ``None`` if it counts time from some origin."""
     cell, cells = table.first(column), table.cells(column)
+    dates = _date_column(table, "date")
+    if dates and dates != column and is_time_of_day(cell):
+        return _joined(table, dates, column)
     if has_date(cell):
         hours = table.find("time")
         if hours and not _has_time(cell) and is_time_of_day(table.first(hours)):
             return _joined(table, column, hours)
         return _parsed(table, column, cells)
     if is_time_of_day(cell):
-        if dates := _date_column(table, "date"):
-            return _joined(table, dates, column)
         return None if _is_stopwatch(table, column) else _from_start_date(table, column)
     if _WITH_UNIT.search(cell):
         return None
     if column == table.find("date") and re.fullmatch(r"\d{8}", cell):
         return _parsed(table, column, cells)
-    if column == table.find("time") and _date_column(table, "date") and not table.unit(column):
+    if column == table.find("time") and dates and not table.unit(column):
         raise table.error(column, 0, "is no time of day to go with the date. Write it as 22:30.")
     return _serial_dates(table, column)
 
@@ -159,10 +162,10 @@ def _serial_dates(table: Table, column: str) -> Stamps | None:
     stated, dated = table.options.time_unit, column in (table.find("date"), table.find("end_date"))
     if table.unit(column) in _SCALES or (stated not in (None, "serial") and not dated):
         return None
-    if not _could_be_serial(table.take(np.arange(1)).numbers(column)) and stated is None:
+    if not re.fullmatch(r"\d{5}([.,]\d+)?", table.first(column)):
         return None
     days = table.numbers(column)
-    if not _could_be_serial(days):
+    if not ((days >= _SERIALS[0]) & (days < _SERIALS[1])).all():
         return None
     if stated or dated:
         wall = np.rint((days - _SERIAL_1970) * 86_400).astype(np.int64) * SECOND
@@ -175,10 +178,6 @@ def _serial_dates(table: Table, column: str) -> Stamps | None:
             "is, or --time-unit s if it is seconds.",
         )
     return None
-
-
-def _could_be_serial(numbers: Floats) -> bool:
-    return bool(((numbers >= _SERIALS[0]) & (numbers < _SERIALS[1])).all())
 
 
 def _are_times_of_day(fractions: Floats) -> bool:

@@ -79,7 +79,7 @@ def _sheet_cells(
     book: CalamineWorkbook, sheet: str, expected: Set[str], name: str
 ) -> tuple[Cells, bool]:
     """A sheet's cells, and whether it has a familiar heading."""
-    content = book.get_sheet_by_name(sheet)
+    content = book.get_sheet_by_name(sheet, load_merged_cells=False)
     rows = content.to_python()
     layout = find_layout([list(map(_text, row)) for row in rows[:HEAD_ROWS]], expected)
     body = empty_body(len(rows) - layout.first, len(rows[0]) if rows else 0, name)
