@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import fdtrc
 
 from somnicta.core.arrays import Floats, Integers, Mask, softmax
 
@@ -65,8 +66,6 @@ class Background:
 
     def tail(self, power: Floats, used: Mask, band: Mask) -> float:
         """The chance of so much power in `band`, going by the frequencies in `used`."""
-        from scipy.special import fdtrc
-
         belief, scales = self._fit(power, used)
         count = 1 + self.worth * (band.sum() - 1)
         excess = self._scales(power, band) / scales

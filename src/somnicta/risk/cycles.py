@@ -12,6 +12,7 @@ from somnicta.core.errors import SomnictaError
 from somnicta.core.limits import check_span
 from somnicta.core.plain import number, plain, text_table
 from somnicta.core.time import DAY, HOUR, MINUTE, Duration, Ticks, duration_ticks
+from somnicta.forecasting.estimates import SIGNIFICANCE
 from somnicta.risk.course import HOURS_PER_DAY, Course
 from somnicta.risk.locking import PhaseLocking, locking_p_value, phase_locking
 from somnicta.risk.periodogram import FEWEST_TURNS, SHORTEST_DAYS, Periodogram, search_periods
@@ -20,7 +21,6 @@ from somnicta.risk.record import Record
 SEIZURES = "seizures"
 LONGEST = "50d"
 
-_LEVEL = 0.05
 _PHASE_BINS = 12
 _FEWEST_SEIZURES = 3
 _HALF_HOUR = HOUR // 2
@@ -92,8 +92,8 @@ class CycleReport:
             parts.append(f"Cycles\n{self._table(self.cycles)}")
         elif self.candidates or self.periodograms:
             parts.append("No cycle stands out from chance.")
-        if self.candidates:
-            parts.append(f"Other peaks, which may be chance\n{self._table(self.candidates)}")
+        if others := [each for each in self.candidates if _is_telling(each)]:
+            parts.append(f"Other peaks, which may be chance\n{self._table(others)}")
         notes = [f"Searched {self._range(each)} in {each.source}." for each in self.periodograms]
         if not self.periodograms:
             days = 1.5 * SHORTEST_DAYS * FEWEST_TURNS
@@ -166,8 +166,8 @@ def cycles_in(record: Record, longest: Duration) -> CycleReport:
         n_seizures=len(record.onsets),
         recorded_days=record.recorded.total / DAY,
         time_of_day=next((each.locking for each in own_days), None),
-        cycles=tuple(each for each in tested if each.p_value <= _LEVEL),
-        candidates=tuple(each for each in tested if each.p_value > _LEVEL),
+        cycles=tuple(each for each in tested if each.p_value <= SIGNIFICANCE),
+        candidates=tuple(each for each in tested if each.p_value > SIGNIFICANCE),
         periodograms=tuple(periodograms),
         dated=record.dated,
     )
@@ -249,6 +249,11 @@ def _holm(p_values: Floats) -> Floats:
     order = np.argsort(p_values)
     stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(stepped, 1)[np.argsort(order)]
+
+
+def _is_telling(cycle: Cycle) -> bool:
+    """Whether a row says anything: a marker's peak still has a locking of its own to show."""
+    return cycle.source != SEIZURES or cycle.period_days == 1 or cycle.p_value < 1
 
 
 def _row(cycle: Cycle) -> tuple[str, ...]:

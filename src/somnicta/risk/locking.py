@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import i0e, i1e
 
 from somnicta.core.arrays import Floats, Integers
 from somnicta.risk.course import HOURS_PER_DAY, Course
@@ -48,8 +49,6 @@ def phase_locking(
     onset_phases: Floats, phases: Floats, hours: Floats, p_value: float, bins: int
 ) -> PhaseLocking:
     """Describe the phases of onsets, given the `hours` recorded at each of `phases`."""
-    from scipy.special import i0e, i1e
-
     pull = _von_mises(_unit_vectors(onset_phases), _unit_vectors(phases), hours)
     concentration = float(np.hypot(*pull))
     turn = (0, 2 * np.pi)

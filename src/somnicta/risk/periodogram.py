@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from somnicta.core.arrays import Floats, Integers, Mask
+from somnicta.forecasting.estimates import SIGNIFICANCE
 from somnicta.risk.background import Background
 from somnicta.risk.course import HOURS_PER_DAY, Course, blur_gain, fast_size
 
@@ -17,13 +18,13 @@ FEWEST_TURNS = 4
 _BINS_PER_DAY = 4
 _HIGHEST_FREQUENCY = 0.75  # Per day: as near to the daily cycle as is safe.
 _PADDING = 4
-_BAND = 0.12  # Half the relative width of a cycle whose pace wanders.
+_BAND = 0.12  # Peaks whose frequencies differ by a smaller share than this are one.
+_WANDER = 0.18  # How far, as a share, the pace of a wandering cycle strays.
+_SKIRTS = 0.4  # How far such a cycle's power may spread, and so must not count as background.
 _STEADY_SHARE = 0.7  # Of the chance of a false find; the rest goes to wandering cycles.
 _MOST_CYCLES = 5
 _CONTENDERS = 3
 _WAVELET_TURNS = 6
-_HARMONIC_POWER = 0.1
-_EVIDENT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +68,14 @@ def search_periods(
     for _ in range(_MOST_CYCLES):
         tests = {frequency: spectrum.p_value(frequency) for frequency in spectrum.contenders()}
         best = min(tests, key=tests.__getitem__, default=None)
-        if best is None or tests[best] > _EVIDENT:
+        if best is None or tests[best] > SIGNIFICANCE:
             break
         if not any(first.is_harmonic(best, fundamental) for fundamental in found):
             found[best] = tests[best]
         spectrum = spectrum.without(best)
     for frequency in first.humps():
-        if spectrum.free[spectrum.nearest(frequency)]:
+        apart = all(abs(frequency / other - 1) > _BAND for other in found)
+        if apart and spectrum.free[spectrum.nearest(frequency)]:
             found[frequency] = spectrum.p_value(frequency)
     p_values = {1 / frequency: found[frequency] for frequency in sorted(found, reverse=True)}
     shown = np.flatnonzero(first.searched)[::-1]
@@ -133,8 +135,9 @@ class _Spectrum:
     def nearest(self, frequency: float) -> int:
         return int(np.abs(self.frequencies - frequency).argmin())
 
-    def around(self, frequency: float, margin: float = 0) -> Mask:
-        reach = max(_BAND * frequency, margin * self.resolution, np.diff(self.frequencies[:2])[0])
+    def around(self, frequency: float, width: float, margin: float) -> Mask:
+        """The frequencies within a relative `width`, or within `margin` times the resolution."""
+        reach = max(width * frequency, margin * self.resolution)
         return np.asarray(np.abs(self.frequencies - frequency) <= reach)
 
     def contenders(self) -> list[float]:
@@ -154,27 +157,32 @@ class _Spectrum:
 
     def p_value(self, frequency: float) -> float:
         """The chance that any searched period of a series with no cycle stands out as much."""
-        used, band = self.free & ~self.around(frequency, margin=1.5), self.around(frequency)
-        if not used.any():
+        near, skirts = (self.around(frequency, width, margin=1.5) for width in (_BAND, _SKIRTS))
+        if not (self.free & ~skirts).any():
             return 1.0
-        point = np.arange(len(band)) == self.nearest(frequency)
-        steady = self.background.tail(self.power, used, point)
-        wandering = self.background.tail(self.power, used, band)
+        point = np.arange(len(near)) == self.nearest(frequency)
+        steady = self.background.tail(self.power, self.free & ~near, point)
+        band = self.around(frequency, _WANDER, margin=0.25)
+        wandering = self.background.tail(self.power, self.free & ~skirts, band)
         # Every octave gets an equal share of the chance of a false find, as periods of 20 to 40
         # days are no less plausible than the ten times as many that can be told apart in 2 to 4.
         reach = math.log(self.frequencies[self.searched][-1] / self.frequencies[self.searched][0])
         return min(
             _after_search(steady, reach * frequency / self.resolution) / _STEADY_SHARE,
-            _after_search(wandering, reach / _BAND) / (1 - _STEADY_SHARE),
+            _after_search(wandering, reach / _WANDER) / (1 - _STEADY_SHARE),
             1.0,
         )
 
     def is_harmonic(self, frequency: float, fundamental: float) -> bool:
         """Whether a peak only says that a much stronger cycle is not a pure sinusoid."""
         order = round(frequency / fundamental)
-        aligned = order > 1 and abs(frequency - order * fundamental) < self.resolution
-        weak, strong = (self.power[self.nearest(each)] for each in (frequency, fundamental))
-        return bool(aligned and weak < _HARMONIC_POWER * strong)
+        if order < 2 or abs(frequency - order * fundamental) > self.resolution:
+            return False
+        turns = np.outer([fundamental, order * fundamental], self.days)
+        strong, weak = np.exp(-2j * np.pi * turns) @ self.residuals
+        # A cycle with sharp crests has strong harmonics, but they crest when it does.
+        in_step = np.cos(np.angle(weak) - order * np.angle(strong)) > 0.5
+        return bool(abs(weak / strong) ** 2 < (0.5 if in_step else 0.1))
 
     def without(self, frequency: float) -> Self:
         """Less the best sinusoid near this frequency, whose band then counts no more."""
@@ -183,7 +191,7 @@ class _Spectrum:
         angles = 2 * np.pi * np.outer(self.days, near)
         waves = np.hstack([np.cos(angles), np.sin(angles)]) * self.weights[:, None]
         rest = self.residuals - waves @ np.linalg.lstsq(waves, self.residuals)[0]
-        free = self.free & ~self.around(frequency, margin=1.5)
+        free = self.free & ~self.around(frequency, _BAND, margin=1.5)
         return replace(self, residuals=rest, power=_power(rest, self.columns), free=free)
 
     def _tops(self, curve: Floats) -> Integers:

@@ -1,22 +1,19 @@
 """All that is known about one patient, on one clock."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from somnicta.core.arrays import Integers
 from somnicta.core.errors import SomnictaError, quoted, warn
 from somnicta.core.events import Events
 from somnicta.core.hypnogram import Hypnogram
 from somnicta.core.intervals import Intervals
 from somnicta.core.limits import check_span
 from somnicta.core.series import Series
-from somnicta.core.stages import UNKNOWN, in_stage_order
 from somnicta.core.time import HOUR, Clock, Ticks, common_clock, moment_ticks
 
-MAX_SIGNAL_COLUMNS = 64
+MAX_SIGNAL_COLUMNS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,42 +87,12 @@ class Record:
         """Whether `wall` gives the true time of day, rather than the time since second 0."""
         return self.clock.kind != "seconds" or bool(self.hypnogram and self.hypnogram.start)
 
-    @cached_property
-    def states(self) -> tuple[str, ...]:
-        """The stages in the hypnogram, and ``UNKNOWN`` last."""
-        return (
-            *in_stage_order(np.unique(self.hypnogram.stages) if self.hypnogram else ()),
-            UNKNOWN,
-        )
-
     def wall(self, times: Ticks) -> Ticks:
         """Times on the local wall clock."""
         if self.clock.kind == "seconds" and self.hypnogram and self.hypnogram.start:
             origin, clock = moment_ticks(self.hypnogram.start)
             return clock.wall(times + origin)
         return self.clock.wall(times)
-
-    def state_before(self, times: Ticks) -> Integers:
-        """The index in `states` of the last epoch to have ended, if it has only just ended."""
-        if not self.hypnogram:
-            return np.zeros_like(times)
-        grid = self.hypnogram.grid
-        epochs = (times - grid.origin(self.clock, "the seizures") - grid.first) // grid.step - 1
-        return self._codes[np.where((epochs >= 0) & (epochs < grid.count), epochs, -1)]
-
-    def time_in(self, state: str) -> Intervals:
-        """The time, recorded or not, that the hypnogram gives to a stage."""
-        if not self.hypnogram:
-            return Intervals()
-        origin = self.hypnogram.grid.origin(self.clock, "the seizures")
-        return self.hypnogram.time_in(state).shifted(origin)
-
-    @cached_property
-    def _codes(self) -> Integers:
-        """The index in `states` of each epoch, and that of ``UNKNOWN`` after the last."""
-        stages = np.append(self.hypnogram.stages if self.hypnogram else [], UNKNOWN)
-        order = np.argsort(self.states)
-        return order[np.searchsorted(self.states, stages, sorter=order)]
 
     @classmethod
     def _joined(
