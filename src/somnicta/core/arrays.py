@@ -25,6 +25,13 @@ def equal_runs(values: NDArray[Any]) -> tuple[Integers, Integers]:
     return edges[:-1], edges[1:]
 
 
+def index_ranges(starts: Integers, stops: Integers) -> tuple[Integers, Integers]:
+    """For every index in each of the half-open ranges: the number of its range, and the index."""
+    lengths = stops - starts
+    owners = np.repeat(np.arange(lengths.size), lengths)
+    return owners, np.arange(owners.size) + (stops - np.cumsum(lengths))[owners]
+
+
 def softmax(scores: NDArray[np.floating[Any]]) -> Floats:
     """Probabilities along the last axis, from their logs up to a constant."""
     weights = np.exp(scores - scores.max(axis=-1, keepdims=True), dtype=np.float64)

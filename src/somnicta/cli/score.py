@@ -1,0 +1,142 @@
+"""``somnicta score``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Group, Parameter
+
+from somnicta.cli.options import NO_TABLE_FLAGS, TableFlags
+from somnicta.cli.recorded import recorded_spans
+from somnicta.cli.terminal import show
+from somnicta.forecasting import assess
+from somnicta.forecasting.nulls import N_SHIFTS, ChanceName
+from somnicta.forecasting.policy import Denominator
+from somnicta.io.events import read_events, read_forecast
+from somnicta.io.files import check_output
+from somnicta.io.hypnograms import read_hypnogram
+from somnicta.io.tables import write_table
+from somnicta.risk import baseline_forecasts
+
+_RULE = Parameter(group=Group("Rules", sort_key=5))
+_OUTPUT = Parameter(group=Group("Output", sort_key=6))
+
+
+def score(
+    *,
+    seizures: Path,
+    alarms: Path | None = None,
+    forecast: Path | None = None,
+    recorded: Path | None = None,
+    duration: str | None = None,
+    sph: str | None = None,
+    sop: str | None = None,
+    threshold: float | None = None,
+    chance: tuple[ChanceName, ...] = ("shift",),
+    hypnogram: Path | None = None,
+    refractory: Annotated[str | None, _RULE] = None,
+    rising_edge: Annotated[bool, _RULE] = False,
+    firing_window: Annotated[str | None, _RULE] = None,
+    firing_cutoff: Annotated[float, _RULE] = 0.5,
+    lead_gap: Annotated[str, _RULE] = "0",
+    postictal: Annotated[str | None, _RULE] = None,
+    fp_denominator: Annotated[Denominator, _RULE] = "interictal",
+    shifts: Annotated[int, _RULE] = N_SHIFTS,
+    seed: Annotated[int, _RULE] = 0,
+    json: Annotated[bool, _OUTPUT] = False,
+    plot: Annotated[Path | None, _OUTPUT] = None,
+    seizure_table: Annotated[Path | None, _OUTPUT] = None,
+    alarm_table: Annotated[Path | None, _OUTPUT] = None,
+    tables: TableFlags = NO_TABLE_FLAGS,
+) -> None:
+    """Score seizure alarms or a forecast against chance.
+
+    Durations are seconds, or have a unit as in 30min. With a patient column, each patient is
+    scored on their own timeline and the results are pooled.
+
+    Parameters
+    ----------
+    seizures
+        Table of seizures: onset, and perhaps duration and patient.
+    alarms
+        Table of alarms, which are taken as given.
+    forecast
+        Table of time, and probability or score.
+    recorded
+        Table of the spans in which the forecaster ran. A forecast's own times are the default.
+    duration
+        In place of --recorded: one unbroken span from second 0.
+    sph
+        Prediction horizon: from an alarm to the start of its warning. 0 for a forecast by default.
+    sop
+        Occurrence period: the length of a warning. One step of a forecast by default.
+    threshold
+        The score from which a forecast fires. By default the best is chosen, and the p-value
+        accounts for the choice.
+    chance
+        The null hypothesis; repeat it for several. shift: is it better than chance? daily: than
+        a clock? sleep: than knowing the state? surrogate shuffles the intervals between seizures;
+        schelter and snyder are random predictors, which assume no clusters.
+    hypnogram
+        Sleep stages, for figures per state and for --chance sleep.
+    refractory
+        The least time between a forecast's alarms. The occurrence period by default.
+    rising_edge
+        Fire only where the score crosses the threshold from below.
+    firing_window
+        Apply the threshold to the firing power: the share of this much past time with a score
+        of at least --firing-cutoff.
+    firing_cutoff
+        The score from which a step adds to the firing power.
+    lead_gap
+        Score only seizures that begin at least this long after the last one ended.
+    postictal
+        Time after a seizure's end that is not interictal. By default the occurrence period,
+        from its onset.
+    fp_denominator
+        Count false alarms per interictal hour, or per recorded hour in total.
+    shifts
+        Number of random shifts.
+    seed
+        Seed of the shifts.
+    json
+        Print the figures as JSON.
+    plot
+        Draw the result in this file: PNG, PDF or SVG.
+    seizure_table
+        Write a row per seizure to this file.
+    alarm_table
+        Write a row per alarm to this file.
+    """
+    for output in (plot, seizure_table, alarm_table):
+        check_output(output, (seizures, alarms, forecast, recorded, hypnogram))
+    events = read_events(seizures, tables)
+    result = assess(
+        events,
+        alarms=read_events(alarms, tables) if alarms else None,
+        forecast=read_forecast(forecast, tables) if forecast else None,
+        recorded=recorded_spans(recorded, duration, events, tables),
+        sph=sph,
+        sop=sop,
+        threshold=threshold,
+        states=read_hypnogram(hypnogram, tables) if hypnogram else None,
+        chance=chance,
+        baselines=baseline_forecasts,
+        n_shifts=shifts,
+        seed=seed,
+        refractory=refractory,
+        rising_edge=rising_edge,
+        firing_window=firing_window,
+        firing_cutoff=firing_cutoff,
+        lead_gap=lead_gap,
+        postictal=postictal,
+        fp_denominator=fp_denominator,
+    )
+    if plot:
+        from somnicta.report import forecast_figure, save_figure
+
+        save_figure(forecast_figure(result), plot)
+    if seizure_table:
+        write_table(result.seizure_table(), seizure_table)
+    if alarm_table:
+        write_table(result.alarm_table(), alarm_table)
+    show(str(result), result.to_dict(), as_json=json)
