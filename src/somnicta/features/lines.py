@@ -19,8 +19,11 @@ TOLERANCE = 0.005
 _PADDING = 4  # Points of the fine spectrum per bin.
 _FLOOR_BINS = 48
 _NEIGHBOURS = 17
-_STANDS_ALONE = 8  # Power over the local spectrum at which one line counts.
-_STANDS_IN_ROW = 2.5  # The same for the mean of nine consecutive harmonics.
+# Power over the local spectrum:
+_STANDS_IN_ROW = 2.5  # from which nine consecutive harmonics count, on average;
+_STANDS_ALONE = 8  # from which one counts, among others that do;
+CLEAR = 50  # that chance does not reach;
+_UNMISTAKABLE = 3000  # that neither a brain rhythm nor usual interference reaches.
 _LOWEST_BRIDGED = 6  # Bins. Below, the spectrum is too steep to borrow from.
 
 
@@ -59,13 +62,25 @@ def alias(rates: ArrayLike) -> Floats:
     return np.asarray(np.abs(np.subtract(rates, np.rint(rates))))
 
 
-def standing(prominence: Floats) -> Mask:
-    """Which consecutive harmonics stand out, given their power over the local spectrum.
+def is_present(prominence: Floats) -> bool:
+    """Whether harmonics, given by their power over the local spectrum, show a pulse train.
 
-    A long row of weak lines adds up to as much as a strong one, so it counts too.
+    Among so many aliases one may well meet mains hum, so a lone line is no proof.
     """
-    in_row = _moving_mean(np.minimum(prominence, _STANDS_ALONE), 9) > _STANDS_IN_ROW
-    return (prominence > _STANDS_ALONE) | in_row
+    clear = prominence > CLEAR
+    return bool(clear[0] or np.count_nonzero(clear) >= 4 or prominence.max() > _UNMISTAKABLE)
+
+
+def standing(prominence: Floats) -> Mask:
+    """Which harmonics, from the first on, stand above the local spectrum.
+
+    A long row of weak lines adds up to as much as a strong one, so it counts too. A line far
+    beyond the last such row has another source.
+    """
+    capped = np.minimum(prominence, _STANDS_ALONE)
+    stands = (prominence > _STANDS_ALONE) | (_moving_mean(capped, 9) > _STANDS_IN_ROW)
+    stands[np.cumsum(np.minimum(prominence, CLEAR) - _STANDS_IN_ROW).argmax() + 1 :] = False
+    return stands | (prominence > _UNMISTAKABLE)
 
 
 def fine_prominence(samples: Singles) -> Floats:
@@ -77,25 +92,25 @@ def fine_prominence(samples: Singles) -> Floats:
     # Lines may fill most bins, so take a low quantile, scaled to the mean of an exponential.
     floor = blocks[:, _FLOOR_BINS // 3] / math.log(1.5) + 1e-30
     centres = (np.arange(floor.size) + 0.5) * _FLOOR_BINS * _PADDING
-    return power / np.interp(np.arange(power.size), centres, floor)
+    return np.asarray(power / np.interp(np.arange(power.size), centres, floor))
 
 
-def at_rates(spectrum: Floats, rates: Floats) -> Floats:
+def at_rates(spectrum: Floats, rates: ArrayLike) -> Floats:
     """The values of a spectrum that runs from 0 to one half, where these frequencies appear."""
     return spectrum[np.rint(alias(rates) * (2 * spectrum.size - 2)).astype(np.int64)]
 
 
 def true_rate(prominence: Floats, stated: float) -> float:
     """The frequency near the stated one whose harmonics stand out most."""
-    evidence = np.log1p(prominence / _STANDS_ALONE)
+    evidence = np.sqrt(np.sqrt(prominence))
     rate, reach = stated, min(TOLERANCE * stated, 0.02)
     # Each round sharpens the last: higher harmonics move further for the same change.
     for count in (12, 48):
         step = 1 / (2 * prominence.size * count)
         offsets = np.arange(-math.ceil(reach / step), math.ceil(reach / step) + 1) * step
         harmonics = np.arange(1, count + 1)
-        scores = at_rates(evidence, np.outer(rate + offsets, harmonics)) @ harmonics**-0.5
-        rate, reach = rate + offsets[scores.argmax()], 3 * step
+        scores = at_rates(evidence, np.outer(rate + offsets, harmonics)) @ (1 / harmonics)
+        rate, reach = rate + offsets[scores.argmax()], 4 * step
     return rate
 
 
@@ -131,4 +146,4 @@ def _moving_mean(values: Floats, width: int) -> Floats:
 @lru_cache(maxsize=16)
 def _phases(count: int) -> NDArray[np.complex128]:
     """Fixed, unrelated phases, so that bridged lines add up to noise and not to pulses."""
-    return np.exp(2j * np.pi * np.random.default_rng(0).random(count))
+    return np.asarray(np.exp(2j * np.pi * np.random.default_rng(0).random(count)))

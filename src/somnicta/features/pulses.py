@@ -24,8 +24,8 @@ from somnicta.features import lines
 
 Amplitudes = NDArray[np.complex64]
 
-_PRESENT = 100  # Power over the local spectrum from which a line is no brain rhythm.
 _PARTS = 30
+_ROUNDS = 6
 _PIECE = 96  # Samples in a straight piece, before it is split.
 _PIECES_HANDICAP = 0.25  # Pieces can also absorb bursts of EEG, so they must win clearly.
 
@@ -43,7 +43,7 @@ class _Fit:
     @cached_property
     def share(self) -> float:
         """The share of the signal's degrees of freedom that is left."""
-        return max(np.count_nonzero(self.known) - self.parameters, 1) / self.known.size
+        return max(int(np.count_nonzero(self.known)) - self.parameters, 1) / self.known.size
 
     @cached_property
     def cost(self) -> float:
@@ -88,26 +88,37 @@ def typical_size(values: Floats) -> float:
 
 
 def _settles(fit: _Fit, steps: Floats) -> bool:
-    """Whether a fit leaves no sign of a wrong frequency, so that no other need be tried."""
+    """Whether a fit leaves no sign of the artefact, so that no other need be tried."""
     power = fit.residual**2
     total, sixth = power.sum(), power.size // 6
-    # A wrong frequency errs most at the ends, and a misplaced pulse leaves a spike.
     ends, middle = power[:sixth].sum() + power[-sixth:].sum(), power[2 * sixth : -2 * sixth].sum()
-    smooth = power @ power * power.size < 8 * total**2
-    return bool(total < 0.1 * (steps @ steps) and ends < 1.5 * middle and smooth)
+    # A wrong frequency errs most at the ends, and a misplaced pulse leaves a spike.
+    if (
+        total > 0.1 * (steps @ steps)
+        or ends > 2 * middle
+        or power @ power * power.size > 8 * total**2
+    ):
+        return False
+    # A drift of gain or of phase leaves, part by part, the artefact's own shape or its slope.
+    shapes = np.array([fit.artefact, np.gradient(fit.artefact)])
+    explained = _part_sums(shapes * fit.residual) ** 2 / (_part_sums(shapes**2) + 1e-30)
+    return bool(explained.sum() < 0.05 * total)
 
 
 def _best_fit(steps: Floats, known: Mask, stated: float, repeats: _Fit | None) -> _Fit | None:
     prominence = lines.fine_prominence(steps.astype(np.float32))
-    rate = lines.true_rate(prominence, stated)
-    fits = [] if repeats is None else [repeats]
-    if lines.at_rates(prominence, rate * np.arange(1, 49)).max() > _PRESENT:
+    # Narrow pulses have weak low harmonics, but their magnitude has strong ones.
+    evidence = prominence + lines.fine_prominence(np.abs(steps, dtype=np.float32))
+    rate = lines.true_rate(evidence, stated)
+    fits = [] if repeats is None else [_with_gain(repeats)]
+    if lines.is_present(
+        lines.at_rates(evidence, _apart(np.arange(1, 49), rate, steps.size) * rate)
+    ):
         sinusoids, rate = _fit_sinusoids(steps, known, rate, prominence)
-        fits.append(sinusoids)
+        fits.append(_with_gain(sinusoids))
     if not fits:
         return None
-    best = _with_gain(min(fits, key=lambda fit: fit.cost))
-    pieces = _with_gain(_fit_pieces(steps, known, rate))
+    best, pieces = min(fits, key=lambda fit: fit.cost), _fit_pieces(steps, known, rate)
     return pieces if pieces.cost + _PIECES_HANDICAP < best.cost else best
 
 
@@ -123,13 +134,14 @@ def _fit_repeats(steps: Floats, known: Mask, rate: float) -> _Fit | None:
     bins, spectrum = bins.astype(np.int64), np.fft.rfft(mean)
     power = np.abs(spectrum[bins] / period) ** 2 * np.count_nonzero(known)
     prominence = power / (lines.at_rates(whole.spectrum, bins / period) + 1e-30)
-    if prominence.max() < _PRESENT / 2:
+    if not lines.is_present(prominence):
         return None
     bins = bins[lines.standing(prominence)]
     kept = np.zeros_like(spectrum)
     kept[bins] = spectrum[bins]
     artefact = np.fft.irfft(kept, period)[place]
-    return _Fit(artefact, (steps - artefact) * known, known, 2 * bins.size, bins / period)
+    residual = (steps - artefact) * known
+    return _Fit(artefact, residual, known, 2 * bins.size, bins / period)
 
 
 @lru_cache(maxsize=64)
@@ -144,25 +156,36 @@ def _fit_sinusoids(
 ) -> tuple[_Fit, float]:
     """The least-squares fit of the standing harmonics, and the frequency that it finds."""
     harmonics = np.arange(1, max(steps.size // 12, math.floor(0.5 / rate)) + 1)
-    chosen = lines.standing(lines.at_rates(prominence, harmonics * rate))
     time = np.arange(steps.size) - np.flatnonzero(known).mean()
+    heights = lines.at_rates(prominence, harmonics * rate)
+    strong = lines.standing(heights) & (heights > 1e-4 * heights.max())
+    orders = _apart(harmonics[strong], rate, steps.size / 3)
     # Weak lines show only once the strong ones are gone, and each fit sharpens the frequency.
-    for _ in range(5):
-        places = np.rint(lines.alias(harmonics[chosen] * rate) * 64 * steps.size)
-        orders = harmonics[chosen][np.unique(places, return_index=True)[1]]
-        waves = _Sinusoids(orders * rate, steps.size)
+    for _ in range(_ROUNDS):
+        rates = np.multiply(orders, rate, dtype=np.float64)
+        waves = _Sinusoids(rates, steps.size)
         amplitudes, residual = waves.fit(steps, known)
-        fit = _Fit(waves.add_up(amplitudes), residual, known, 2 * orders.size, orders * rate)
+        fit = _Fit(waves.add_up(amplitudes), residual, known, 2 * orders.size, rates)
         slope = waves.add_up((2j * np.pi * orders * amplitudes).astype(np.complex64)) * time * known
         error = (slope @ residual) / (slope @ slope + 1e-30)
         rate += error
-        if error * (slope @ residual) < 0.01 * (residual @ residual):
-            prominence = lines.fine_prominence(residual.astype(np.float32))
-            further = lines.standing(lines.at_rates(prominence, harmonics * rate)) & ~chosen
-            if further.sum() <= 0.02 * harmonics.size:
-                break
-            chosen |= further
+        if error * (slope @ residual) > 0.02 * (residual @ residual):
+            continue
+        heights = lines.at_rates(
+            lines.fine_prominence(residual.astype(np.float32)), harmonics * rate
+        )
+        heights[orders - 1] = np.inf
+        further = _apart(harmonics[lines.standing(heights)], rate, 64 * steps.size)
+        if heights[further - 1].max(initial=0, where=~np.isin(further, orders)) < lines.CLEAR:
+            break
+        orders = further
     return fit, rate
+
+
+def _apart(orders: Integers, rate: float, resolution: float) -> Integers:
+    """The lowest of the harmonics that appear within each ``1 / resolution`` of the spectrum."""
+    places = np.rint(lines.alias(orders * rate) * resolution)
+    return np.sort(orders[np.unique(places, return_index=True)[1]])
 
 
 class _Sinusoids:
@@ -203,7 +226,7 @@ class _Sinusoids:
 
 def _fit_pieces(steps: Floats, known: Mask, rate: float) -> _Fit:
     """Straight pieces over phase, broken at every jump and halved where they do not fit."""
-    phases = np.arange(steps.size) * rate % 1
+    phases = np.arange(steps.size, dtype=np.float64) * rate % 1
     order = np.flatnonzero(known)[np.argsort(phases[known])]
     phase, value = phases[order], steps[order]
     jumps = np.diff(value, prepend=np.inf)
@@ -249,5 +272,5 @@ def _with_gain(fit: _Fit) -> _Fit:
 
 
 def _part_sums(values: Floats | Mask) -> Floats:
-    firsts = np.arange(0, values.size, max(64, math.ceil(values.size / _PARTS)))
-    return np.asarray(np.add.reduceat(values, firsts, dtype=np.float64))
+    firsts = np.arange(0, values.shape[-1], max(64, math.ceil(values.shape[-1] / _PARTS)))
+    return np.asarray(np.add.reduceat(values, firsts, axis=-1, dtype=np.float64))

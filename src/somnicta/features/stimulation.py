@@ -17,9 +17,10 @@ _MARGIN = 1.0  # Seconds by which a switch may be early or late, and in which it
 _LEAST_PULSES = 3  # A stretch with fewer pulses or samples shows no lines.
 _LEAST_SAMPLES = 96
 _OUTLIER = 7  # Size of a step that is a pulse, over the typical one.
+_FAILED = 3  # Size of the steps left under stimulation, over those without, that is no EEG.
 _PULSE_REACH = 0.15  # Seconds dropped on each side of such a step.
 _SHORT_GAP = 0.04  # Seconds over which the signal's level carries on.
-_LEAST_LEFT = 0.4  # Share of an epoch that must remain.
+_LEAST_LEFT = 0.3  # Share of an epoch that must remain.
 
 
 def remove_stimulation(samples: Singles, onsets: Ticks, fs: float, schedule: Schedule) -> Faults:
@@ -62,16 +63,17 @@ def _clean(epoch: Singles, fs: float, periods: list[tuple[int, int, float]]) -> 
     doubtful = _near([edge for period in periods for edge in period[:2]], _MARGIN * fs, epoch.size)
     steps = np.diff(signal, prepend=np.nan)
     steps[doubtful] = np.nan
-    artefact, found = np.zeros(epoch.size), False
+    artefact, found, off = np.zeros(epoch.size), False, ~doubtful
     for first, last, frequency in periods:
         span = slice(max(first, 0), max(last, 0))
+        off[span] = False
         usable = np.count_nonzero(~np.isnan(steps[span]))
         if usable < max(_LEAST_SAMPLES, _LEAST_PULSES * fs / frequency):
             doubtful[span] = True
         elif (estimate := artefact_steps(steps[span], frequency / fs)) is not None:
             artefact[span], found = estimate, True
     signal -= np.cumsum(artefact)
-    dropped = _stray_pulses(signal, doubtful, fs)
+    dropped = _stray_pulses(signal, doubtful, off, fs)
     if found or dropped.any():
         signal[dropped] = np.nan
         if dropped.any() and np.mean(~np.isnan(signal)) < _LEAST_LEFT:
@@ -80,15 +82,19 @@ def _clean(epoch: Singles, fs: float, periods: list[tuple[int, int, float]]) -> 
     return Fault.NONE
 
 
-def _stray_pulses(signal: Floats, doubtful: Mask, fs: float) -> Mask:
-    """The samples about every doubtful step that is far larger than the trusted ones."""
-    if not doubtful.any():
-        return doubtful
+def _stray_pulses(signal: Floats, doubtful: Mask, off: Mask, fs: float) -> Mask:
+    """The samples about every doubtful step that is far larger than the trusted ones.
+
+    All the stimulated part is doubtful if it is still far rougher than the part that is `off`.
+    """
     steps = np.diff(signal, prepend=np.nan)
     known = ~np.isnan(steps)
+    if not (doubtful & known).any():
+        return np.zeros_like(doubtful)
+    clean, cleaned = steps[known & off], steps[known & ~off & ~doubtful]
+    if min(clean.size, cleaned.size) >= _LEAST_SAMPLES and cleaned.std() > _FAILED * clean.std():
+        return ~off
     trusted = steps[known & ~doubtful]
-    if not known.any():
-        return doubtful
     size = typical_size(trusted if trusted.size >= _LEAST_SAMPLES else steps[known])
     pulses = np.flatnonzero(doubtful & (np.abs(steps) > _OUTLIER * size))
     return _near(pulses.tolist(), _PULSE_REACH * fs, signal.size)

@@ -131,10 +131,11 @@ class SyntheticEEG:
 
     @cached_property
     def _spectra(self) -> Floats:
-        """This patient's spectrum in each state, as this electrode sees it."""
+        """The patient's spectrum in each state, as this electrode sees it."""
         rng = self._rng(_PATIENT)
         personal = _ripple(rng, 1.5, 1) + _ripple(rng, 0.6, len(waves.SPECTRA))
-        return waves.SPECTRA + personal + _ripple(self._rng(_CHANNEL, self.channel), 0.7, 1)
+        electrode = _ripple(self._rng(_CHANNEL, self.channel), 0.7, 1)
+        return np.asarray(waves.SPECTRA + personal + electrode)
 
     @cached_property
     def _transients(self) -> list[tuple[Singles, Floats]]:
@@ -161,4 +162,4 @@ class SyntheticEEG:
 def _ripple(rng: np.random.Generator, decibels: float, count: int) -> Floats:
     """Random changes of a spectrum that are smooth in frequency, one per row."""
     shapes = np.cos(np.outer(np.arange(5), np.linspace(0, np.pi, len(waves.KNOTS))))
-    return rng.normal(0, decibels / math.sqrt(3), (count, len(shapes))) @ shapes
+    return np.asarray(rng.normal(0, decibels / math.sqrt(3), (count, len(shapes))) @ shapes)

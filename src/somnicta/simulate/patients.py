@@ -117,7 +117,7 @@ def _states(truth: Hypnogram) -> NDArray[np.int8]:
         raise SomnictaError(
             f"The stages to follow must be among {quoted(STAGES)}, in {EPOCH} s epochs from 0 s."
         )
-    return (truth.stages[:, None] == np.array(STAGES)).argmax(axis=1).astype(np.int8)
+    return np.asarray((truth.stages[:, None] == np.array(STAGES)).argmax(axis=1), dtype=np.int8)
 
 
 def _scored(truth: Hypnogram, spoiled: dict[Fault, Intervals]) -> Hypnogram:
