@@ -46,6 +46,8 @@ def build_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. Bad input exits with status 1 and a message on standard error."""
+    # Our matrices are small, so threads in BLAS only slow the start and get in workers' way.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with warnings.catch_warnings():
         warnings.simplefilter("default", SomnictaWarning)
         warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")

@@ -60,18 +60,19 @@ class Grid:
     def locate(self, other: "Grid", names: tuple[str, str]) -> Integers:
         """The index of the epoch that holds the middle of each of `other`'s, or -1.
 
-        The grids join by clock time where both have one, and otherwise by seconds. `names` says
-        what messages call this grid and the other.
+        `names` says what messages call this grid and the other.
         """
+        index = (other.onsets + other.step // 2 + self.lag(other, names) - self.first) // self.step
+        return np.where((index >= 0) & (index < self.count), index, -1)
+
+    def lag(self, other: "Grid", names: tuple[str, str]) -> int:
+        """The ticks from our second 0 to the other's: by clock if both have one, else none."""
         if self.start and other.start:
-            lag = ticks_between(self.start, other.start, names)
-        elif self.clock_only or other.clock_only:
+            return ticks_between(self.start, other.start, names)
+        if self.clock_only or other.clock_only:
             timed, untimed = names if self.start else names[::-1]
             raise SomnictaError(
                 f"Times in {timed} are dates and times, but {untimed} has no start time to line "
                 "them up with. Give seconds from the start of the recording."
             )
-        else:
-            lag = 0
-        index = (other.onsets + other.step // 2 + lag - self.first) // self.step
-        return np.where((index >= 0) & (index < self.count), index, -1)
+        return 0

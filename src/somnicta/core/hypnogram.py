@@ -1,7 +1,7 @@
 """A sleep stage for every epoch."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 
@@ -113,6 +113,15 @@ class Hypnogram:
         """The time spent in any of these stages, in ticks from second 0."""
         first, last = true_runs(np.isin(self.stages, stages))
         return Intervals(first * self.grid.step, last * self.grid.step).shifted(self.grid.first)
+
+    def confident(self, least: float) -> Self:
+        """The hypnogram with ``UNKNOWN`` wherever the top probability is below `least`."""
+        if not self.probabilities or not 0 <= least <= 1:
+            raise SomnictaError(
+                "Keeping the confident epochs needs a hypnogram with probabilities, as staging "
+                f"writes it, and a least confidence from 0 to 1 (given: {least})."
+            )
+        return replace(self, stages=np.where(self.confidence >= least, self.stages, UNKNOWN))
 
     def stages_on(
         self, grid: Grid, names: tuple[str, str] = ("the labels", "the signal")

@@ -139,11 +139,14 @@ class Recording:
         Date and time of second 0, if known.
     name
         What messages call the recording.
+    chosen
+        Whether the channels were picked by name, so that staging takes them all.
     """
 
     signals: tuple[Channel, ...]
     start: datetime | None = None
     name: str = "the recording"
+    chosen: bool = False
 
     @classmethod
     def from_array(
@@ -182,7 +185,7 @@ class Recording:
         if len(set(names)) != len(rows) or len(names) != len(rows):
             raise SomnictaError(f"{len(rows)} channels need as many names, not {quoted(names)}.")
         signals = (
-            Channel(name, checked_rate(fs), (Segment(0, row.size, _Memory(row)),), kind=kind)
+            Channel(name, checked_rate(fs), (Segment(0, row.size, MemorySource(row)),), kind=kind)
             for name, row in zip(names, rows, strict=True)
         )
         return cls(tuple(signals), start)
@@ -221,7 +224,7 @@ class Recording:
         """The recording with only the named channels, in that order."""
         names = [channels] if isinstance(channels, str) else channels
         chosen = {signal.name: signal for signal in map(self.channel, names)}
-        return replace(self, signals=tuple(chosen.values()))
+        return replace(self, signals=tuple(chosen.values()), chosen=True)
 
     def read(self, channel: str, start: Duration = 0, stop: Duration | None = None) -> Floats:
         """Samples of one channel at its native rate.
@@ -274,15 +277,19 @@ def as_channels(samples: ArrayLike) -> NDArray[Any]:
 
 
 @dataclass(frozen=True, eq=False)
-class _Memory:
+class MemorySource:
+    """Samples that are held in an array."""
+
     samples: NDArray[Any]
 
     def read(self, first: int, last: int) -> Samples:
+        """Samples `first` up to `last`."""
         view = self.samples[first:last]
         return view if view.dtype in (np.float32, np.float64) else view.astype(np.float64)
 
     def portion(self, first: int, last: int) -> tuple[Source, int]:
-        return _Memory(self.samples[first:last]), 0
+        """Only those samples, so that a worker is not sent the whole array."""
+        return MemorySource(self.samples[first:last]), 0
 
 
 def _read(segment: Segment) -> Samples:

@@ -1,4 +1,7 @@
-"""Cutting a channel into epochs at exact times, so that a fractional rate causes no drift."""
+"""Cutting a channel into epochs at exact times, so that a fractional rate causes no drift.
+
+Epochs are given as the range of their onsets in ticks, whose step is their length.
+"""
 
 import math
 
@@ -14,27 +17,26 @@ def epoch_length(step: int, fs: float) -> int:
     return math.floor(step * fs / SECOND + 1e-6)
 
 
-def count_epochs(channel: Channel, step: int) -> int:
-    """How many epochs are complete by the channel's last sample."""
-    length = epoch_length(step, channel.fs)
-    count = math.floor(channel.n_samples / channel.fs * SECOND / step) + 1
-    while count and channel.index((count - 1) * step) + length > channel.n_samples:
-        count -= 1
-    return count
+def epoch_onsets(channel: Channel, n_samples: int, first: int, step: int) -> range:
+    """The epochs from `first` on that are complete within so many samples of the channel."""
+    onsets = range(first, math.ceil(n_samples / channel.fs * SECOND), step)
+    while onsets and sample_range(channel, onsets)[1] > n_samples:
+        onsets = onsets[:-1]
+    return onsets
 
 
-def sample_range(channel: Channel, step: int, epochs: range) -> tuple[int, int]:
-    """The first sample of some consecutive epochs, and the one after their last."""
-    last = channel.index(epochs[-1] * step) + epoch_length(step, channel.fs)
-    return channel.index(epochs[0] * step), last
+def sample_range(channel: Channel, onsets: range) -> tuple[int, int]:
+    """The first sample of the epochs, and the one after their last."""
+    last = channel.index(onsets[-1]) + epoch_length(onsets.step, channel.fs)
+    return channel.index(onsets[0]), last
 
 
-def cut_epochs(channel: Channel, step: int, epochs: range) -> Samples:
+def cut_epochs(channel: Channel, onsets: range) -> Samples:
     """Samples of shape (epochs, samples), NaN in gaps. The result may be a view."""
-    length = epoch_length(step, channel.fs)
-    first, last = sample_range(channel, step, epochs)
+    length = epoch_length(onsets.step, channel.fs)
+    first, last = sample_range(channel, onsets)
     samples = channel.read(first, last)
-    if samples.size == len(epochs) * length:
-        return samples.reshape(len(epochs), length)
-    starts = np.array([channel.index(epoch * step) for epoch in epochs]) - first
+    if samples.size == len(onsets) * length:
+        return samples.reshape(len(onsets), length)
+    starts = np.array([channel.index(onset) for onset in onsets]) - first
     return sliding_window_view(samples, length)[starts]

@@ -14,7 +14,7 @@ from somnicta.core.recording import Channel, Recording, Samples
 from somnicta.core.time import SECOND, Duration, Ticks, duration_ticks
 from somnicta.core.work import Work
 from somnicta.features.dropouts import bridge
-from somnicta.features.epoching import count_epochs, cut_epochs, epoch_length, sample_range
+from somnicta.features.epoching import cut_epochs, epoch_length, epoch_onsets, sample_range
 from somnicta.features.quality import MOST_LOST, check_artefacts, check_stuck, normalise
 from somnicta.features.recipe import Epochs, Recipe
 from somnicta.features.stimulation import Schedule, remove_stimulation
@@ -36,6 +36,7 @@ def extract(
     recipe: Recipe,
     epoch: Duration = 30,
     *,
+    first: int = 0,
     stimulation: object = None,
     most_lost: float = MOST_LOST,
     work: Work | None = None,
@@ -50,6 +51,8 @@ def extract(
         Which features to compute.
     epoch
         Length of an epoch, in seconds.
+    first
+        Onset of the first epoch, in ticks.
     stimulation
         The stimulation frequency in Hz, or a schedule.
     most_lost
@@ -58,25 +61,21 @@ def extract(
         Where the chunks run, and how large they are. Neither changes the result.
     """
     work = work or Work()
-    grid = epoch_grid(recording, recipe, epoch)
+    grid = epoch_grid(recording, recipe, epoch, first)
     schedule = Schedule.of(stimulation, grid)
     shape = (len(recording.signals), grid.count)
     whole = EpochRows(*_missing(shape, recipe))
-    places = list(_chunks(recording, grid, work.chunk_samples))
+    onsets = range(grid.first, grid.first + grid.count * grid.step, grid.step)
+    places = list(_chunks(recording, onsets, work.chunk_samples))
     tasks = (
         _Chunk(
-            _portion(recording.signals[row], grid.step, epochs),
-            grid.step,
-            epochs,
-            recipe,
-            schedule,
-            most_lost,
+            _portion(recording.signals[row], onsets[own]), onsets[own], recipe, schedule, most_lost
         )
-        for row, epochs in places
+        for row, own in places
     )
-    for (row, epochs), part in zip(places, work.run(tasks, len(places)), strict=True):
+    for place, part in zip(places, work.run(tasks, len(places)), strict=True):
         for target, source in zip(whole, part, strict=True):
-            target[row, epochs.start : epochs.stop] = source
+            target[place] = source
     channels = tuple(recording.channels)
     return FeatureTable(
         whole.values,
@@ -89,7 +88,7 @@ def extract(
     )
 
 
-def epoch_grid(recording: Recording, recipe: Recipe, epoch: Duration) -> Grid:
+def epoch_grid(recording: Recording, recipe: Recipe, epoch: Duration, first: int = 0) -> Grid:
     """The complete epochs of a recording, if the recipe can work on them."""
     step = duration_ticks(epoch, "The epoch length", positive=True)
     if step < SHORTEST_EPOCH:
@@ -101,8 +100,8 @@ def epoch_grid(recording: Recording, recipe: Recipe, epoch: Duration) -> Grid:
                 f"the features need at least {recipe.minimum_fs:g} Hz. "
                 "Pick another channel, or train a model at this rate."
             )
-    count = max(count_epochs(signal, step) for signal in recording.signals)
-    return Grid(count, step, start=recording.start)
+    count = max(len(epoch_onsets(s, s.n_samples, first, step)) for s in recording.signals)
+    return Grid(count, step, first, recording.start)
 
 
 def epoch_rows(
@@ -139,32 +138,29 @@ class _Chunk:
     """Consecutive epochs of one channel, which a worker reads for itself."""
 
     channel: Channel
-    step: int
-    epochs: range
+    onsets: range
     recipe: Recipe
     schedule: Schedule | None
     most_lost: float
 
     def __call__(self) -> EpochRows:
-        raw = cut_epochs(self.channel, self.step, self.epochs)
-        onsets = np.arange(self.epochs.start, self.epochs.stop) * self.step
+        raw, onsets = cut_epochs(self.channel, self.onsets), np.array(self.onsets)
         return epoch_rows(raw, self.channel.fs, self.recipe, onsets, self.schedule, self.most_lost)
 
 
-def _chunks(recording: Recording, grid: Grid, samples: int) -> Iterator[tuple[int, range]]:
+def _chunks(recording: Recording, onsets: range, samples: int) -> Iterator[tuple[int, slice]]:
     """The channel and epochs of each chunk that holds any signal, in order of time."""
-    size = max(1, samples // max(epoch_length(grid.step, s.fs) for s in recording.signals))
-    firsts = np.arange(0, grid.count, size)
+    size = max(1, samples // max(epoch_length(onsets.step, s.fs) for s in recording.signals))
+    starts = np.array(onsets[::size])
     filled = [
-        signal.recorded.overlap(firsts * grid.step, (firsts + size) * grid.step) > 0
-        for signal in recording.signals
+        s.recorded.overlap(starts, starts + size * onsets.step) > 0 for s in recording.signals
     ]
     for chunk, row in np.argwhere(np.transpose(filled)).tolist():
-        yield row, range(chunk * size, min((chunk + 1) * size, grid.count))
+        yield row, slice(chunk * size, (chunk + 1) * size)
 
 
-def _portion(channel: Channel, step: int, epochs: range) -> Channel:
-    return channel.portion(*sample_range(channel, step, epochs))
+def _portion(channel: Channel, onsets: range) -> Channel:
+    return channel.portion(*sample_range(channel, onsets))
 
 
 def _missing(shape: tuple[int, ...], recipe: Recipe) -> tuple[Singles, Faults, Singles]:

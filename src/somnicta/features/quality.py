@@ -19,6 +19,7 @@ LOUDNESS_REACH = 240
 MOST_LOST = 0.3  # Share of an epoch that may be missing or flat and still be bridged.
 _SHORTEST_FLAT = 0.5  # Seconds.
 _MOST_CLIPPED = 0.1  # Share of samples on the rails, if they are hit throughout the epoch.
+_RAIL = 0.5 - 1e-6  # The extremes of a normalised epoch.
 _PARTS = 10  # An epoch's sustained amplitude is the median over so many parts.
 _LOUDEST = np.log(15)  # Sustained amplitude over the usual one.
 _LARGEST_JUMP = 15  # Height of an instant, lasting step over the sustained amplitude.
@@ -49,9 +50,11 @@ def normalise(raw: Samples, most_lost: float = MOST_LOST) -> tuple[Singles, Floa
 
 def check_stuck(samples: Singles, fs: float, faults: Faults) -> None:
     """Mark epochs that are clipped or mostly flat, and turn brief flat stretches into dropouts."""
-    stride = max(1, round(fs / 16))
-    repeats = samples[:, :-1:stride] == samples[:, 1::stride]
-    for row in np.flatnonzero((repeats.mean(axis=1) > 0.015) & (faults == 0)):
+    sparse = samples[:, :: max(1, int(fs * _SHORTEST_FLAT / 4))].copy()
+    repeats = sparse[:, 1:] == sparse[:, :-1]
+    still = (repeats[:, 2:] & repeats[:, 1:-1] & repeats[:, :-2]).any(axis=1)
+    railed = (np.abs(sparse) > _RAIL).mean(axis=1) > _MOST_CLIPPED / 2
+    for row in np.flatnonzero((still | railed) & (faults == 0)):
         faults[row] = _stuck(samples[row], fs)
     samples[faults > 0] = 0
 
@@ -95,7 +98,7 @@ def _stuck(epoch: Singles, fs: float) -> Fault:
     firsts, lasts = true_runs(epoch[1:] == epoch[:-1])
     long = lasts - firsts >= _SHORTEST_FLAT * fs
     firsts, lasts = firsts[long], lasts[long] + 1
-    railed = np.abs(epoch) > 0.5 - 1e-6
+    railed = np.abs(epoch) > _RAIL
     # A rail that holds for a while is a saturated amplifier, and the swing belongs to the epoch.
     idle = ~railed[firsts]
     if (lasts - firsts)[idle].sum() + np.isnan(epoch).sum() > MOST_LOST * epoch.size:

@@ -1,5 +1,6 @@
 """What an emission model is given, and what it must provide."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -21,15 +22,18 @@ class Rows:
         Shape (epochs, columns). Rows that are not usable may hold anything.
     usable
         Which rows can be trusted. Context never reaches across one that cannot.
+    timed
+        Whether the rows are in order of time. If not, an unusable row parts each from the next.
     """
 
     values: Singles
     usable: Mask
+    timed: bool = True
 
     @classmethod
     def of(cls, table: FeatureTable, channel: int) -> "Rows":
         """The rows of one channel of a table."""
-        return cls(table.values[channel], table.faults[channel] == 0)
+        return cls(table.values[channel], table.faults[channel] == 0, table.timed)
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,13 @@ class Evidence:
 
     log_likelihood: Floats
     outlier: Mask
+
+
+def pool(log_likelihoods: Sequence[Floats], usable: Sequence[Mask]) -> tuple[Floats, Mask]:
+    """The mean log-likelihood over each epoch's usable channels, and whether it has any."""
+    counts = np.sum(usable, axis=0)
+    total = np.sum(log_likelihoods, axis=0, where=np.array(usable)[..., None])
+    return total / np.maximum(counts, 1)[:, None], counts > 0
 
 
 class Emission(Protocol):
@@ -81,6 +92,12 @@ class TrainingSet:
     def n_channels(self) -> int:
         """Number of channels."""
         return len(self.tables[0].channels)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The number of labelled epochs of each stage."""
+        codes = self.joined_codes()
+        return {stage: int((codes == code).sum()) for code, stage in enumerate(self.stages)}
 
     def joined(self, channel: int) -> tuple[Rows, Integers]:
         """All rows of a channel and their codes, with an unusable row after each recording."""

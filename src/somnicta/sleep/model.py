@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from somnicta.core.state import storable
 from somnicta.features.recipe import Recipe
 from somnicta.sleep.decoder import Decoder
+from somnicta.sleep.drift import Template
 from somnicta.sleep.emission import Emission, TrainingSet
 
 
@@ -65,6 +66,8 @@ class Model:
         of channels.
     classifier
         What turns the features into probabilities.
+    templates
+        For each emission model, how the training rows were distributed. Mapping drift needs them.
     scalp_only
         Whether intracranial channels are refused.
     """
@@ -76,4 +79,5 @@ class Model:
     columns: tuple[str, ...]
     channels: tuple[str, ...]
     classifier: Classifier
+    templates: tuple[Template, ...] = ()
     scalp_only: bool = False

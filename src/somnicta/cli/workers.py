@@ -1,0 +1,119 @@
+"""The flags that spread work over processes or a cluster."""
+
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from cyclopts import Parameter
+
+from somnicta.cli.terminal import progress_bar
+from somnicta.core.errors import SomnictaError, import_extra
+from somnicta.core.features import FeatureTable
+from somnicta.core.recording import Recording
+from somnicta.core.work import Work
+
+MAX_JOBS = 512
+_WORTH_RESUMING = 2**25  # Samples. Fewer take well under a second to do again.
+
+
+@Parameter(name="*", group="Long recordings")
+@dataclass(frozen=True)
+class WorkerFlags:
+    """Where to compute features.
+
+    Parameters
+    ----------
+    jobs
+        Number of worker processes on this machine.
+    scheduler
+        Address of a Dask scheduler whose workers see the files under the same paths.
+    """
+
+    jobs: int = 1
+    scheduler: str | None = None
+
+    @contextmanager
+    def executor(self) -> Iterator[Executor | None]:
+        """The workers, or ``None`` to work in this process."""
+        if not 1 <= self.jobs <= MAX_JOBS:
+            raise SomnictaError(f"--jobs is {self.jobs}, but must be from 1 to {MAX_JOBS}.")
+        if self.scheduler and self.jobs > 1:
+            raise SomnictaError(
+                "Give --jobs for this machine or --scheduler for a cluster, not both."
+            )
+        if self.scheduler:
+            with _cluster(self.scheduler) as executor:
+                yield executor
+        elif self.jobs > 1:
+            with _processes(self.jobs) as executor:
+                yield executor
+        else:
+            yield None
+
+
+NO_WORKER_FLAGS = WorkerFlags()
+
+
+@contextmanager
+def long_work(
+    source: Recording | FeatureTable,
+    executor: Executor | None,
+    output: Path,
+    inputs: list[Path | None],
+    settings: object,
+) -> Iterator[Work]:
+    """Work with a progress bar that, on a long recording, resumes where an earlier run stopped."""
+    signals = source.signals if isinstance(source, Recording) else ()
+    with ExitStack() as stack:
+        checkpoint = None
+        if sum(signal.n_samples for signal in signals) > _WORTH_RESUMING:
+            from somnicta.io.checkpoints import fingerprint, resumable
+
+            checkpoint = stack.enter_context(resumable(output, fingerprint(inputs, settings)))
+        progress = stack.enter_context(progress_bar(source.name))
+        yield Work(executor, progress=progress, checkpoint=checkpoint)
+
+
+@contextmanager
+def _processes(jobs: int) -> Iterator[Executor]:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    try:
+        with ProcessPoolExecutor(jobs, get_context("spawn"), _serve_parent) as executor:
+            yield executor
+    except BrokenExecutor as error:
+        raise SomnictaError(
+            "A worker was stopped. Run again to resume, with fewer --jobs."
+        ) from error
+
+
+def _serve_parent() -> None:
+    """Leave Ctrl-C to the command, and end with it even if it is killed."""
+    import os
+    import signal
+    from multiprocessing import parent_process
+    from threading import Thread
+
+    def follow() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=follow, daemon=True).start()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
+    distributed = import_extra("distributed", "cluster", "--scheduler")
+    try:
+        client = distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SomnictaError(
+            f"No Dask scheduler answers at {address}. Check the address, or start one."
+        ) from error
+    with client:
+        yield client.get_executor(pure=False)

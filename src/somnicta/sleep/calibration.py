@@ -1,0 +1,22 @@
+"""Making decoded probabilities mean what they say."""
+
+import numpy as np
+
+from somnicta.core.arrays import Floats, Integers, softmax
+
+_POWERS = np.geomspace(0.2, 2, 21)
+_PRIOR_EPOCHS = 10  # With few labels to go by, the power stays near 1.
+
+
+def best_power(probabilities: Floats, codes: Integers) -> float:
+    """The power of held-out probabilities whose squared error against the labels is least."""
+    logs = np.log(np.maximum(probabilities, 1e-300))
+    truth = np.eye(probabilities.shape[1])[codes]
+    errors = [np.square(softmax(power * logs) - truth).sum() for power in _POWERS]
+    return float(_POWERS[np.argmin(errors + _PRIOR_EPOCHS * np.log(_POWERS) ** 2 / 10)])
+
+
+def calibration_error(confidence: Floats, correct: Floats, bins: int = 10) -> float:
+    """How far confidence lies from accuracy, on average over equal bins of confidence."""
+    which = np.minimum((confidence * bins).astype(np.int64), bins - 1)
+    return float(np.abs(np.bincount(which, weights=confidence - correct)).sum() / len(confidence))

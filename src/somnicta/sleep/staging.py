@@ -1,0 +1,95 @@
+"""Applying a model to a feature table."""
+
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from somnicta.core.arrays import Floats, Mask
+from somnicta.core.errors import SomnictaError
+from somnicta.core.features import Fault, Faults, FeatureTable, fault_reasons
+from somnicta.core.grid import Grid
+from somnicta.core.hypnogram import Hypnogram
+from somnicta.core.stages import UNKNOWN
+from somnicta.core.work import Work
+from somnicta.sleep.emission import Emission, Rows, pool
+from somnicta.sleep.model import Model
+from somnicta.sleep.screening import without_noise
+
+
+def stage_table(
+    model: Model, table: FeatureTable, *, causal: bool, executor: Executor | None = None
+) -> Hypnogram:
+    """The hypnogram of a table that has the model's columns and some of its channels."""
+    offline = None if causal else model.classifier.offline
+    decoder, causal = offline or model.classifier.causal, offline is None
+    rows = table if table.timed else parted(table)
+    log_likelihood, faults = weigh(model, rows, causal=causal, executor=executor)
+    probabilities = decoder.decode(log_likelihood, faults == 0, causal=causal)
+    own = slice(None, None, 1 if table.timed else 2)
+    return to_hypnogram(model, probabilities[own], faults[own], table.grid, causal=causal)
+
+
+def weigh(
+    model: Model, table: FeatureTable, *, causal: bool, executor: Executor | None = None
+) -> tuple[Floats, Faults]:
+    """Each epoch's log-likelihoods from its good channels, and the fault if it has none."""
+    table = without_noise(table, causal=causal)
+    tasks = [
+        partial(_evidence, model.classifier.emissions[index], Rows.of(table, channel), causal)
+        for channel, index in enumerate(_places(model, table))
+    ]
+    log_likelihoods, outliers = zip(*Work(executor).run(tasks, len(tasks)), strict=True)
+    foreign = np.array(outliers) & (table.faults == 0)
+    faults = np.where(foreign, np.uint8(Fault.OUT_OF_DISTRIBUTION), table.faults)
+    pooled, usable = pool(log_likelihoods, list(faults == 0))
+    return pooled, np.where(usable, np.uint8(Fault.NONE), faults.max(axis=0))
+
+
+def to_hypnogram(
+    model: Model, probabilities: Floats, faults: Faults, grid: Grid, *, causal: bool
+) -> Hypnogram:
+    """The most probable stage of each epoch, and ``UNKNOWN`` where there is a fault."""
+    codes = np.where(faults == 0, probabilities.argmax(axis=1), -1)
+    columns = np.where(faults == 0, probabilities.T, np.nan)
+    return Hypnogram(
+        np.array([*model.stages, UNKNOWN])[codes],
+        grid,
+        dict(zip(model.stages, columns, strict=True)),
+        fault_reasons(faults),
+        causal,
+    )
+
+
+def without_drift(model: Model, table: FeatureTable) -> FeatureTable:
+    """The table with each channel's features mapped onto those of training."""
+    if not model.templates:
+        raise SomnictaError("This model normalises each recording itself. Leave out --drift.")
+    values = table.values.copy()
+    for channel, index in enumerate(_places(model, table)):
+        usable = table.faults[channel] == 0
+        rows = values[channel, usable]
+        values[channel, usable] = model.templates[index].match(rows)(rows)
+    return replace(table, values=values)
+
+
+def parted(table: FeatureTable) -> FeatureTable:
+    """The table with a missing row after each row, so that none is context for another."""
+    faults = table.faults.repeat(2, axis=1)
+    faults[:, 1::2] = Fault.MISSING
+    grid = replace(table.grid, count=2 * len(table))
+    return replace(table, values=table.values.repeat(2, axis=1), faults=faults, grid=grid)
+
+
+def _places(model: Model, table: FeatureTable) -> list[int]:
+    """Which of the model's emission models serves each channel of the table."""
+    several = len(model.channels) > 1
+    return [model.channels.index(name) if several else 0 for name in table.channels]
+
+
+def _evidence(emission: Emission, rows: Rows, causal: bool) -> tuple[NDArray[Any], Mask]:
+    evidence = emission.evidence(rows, causal=causal)
+    return evidence.log_likelihood, evidence.outlier
