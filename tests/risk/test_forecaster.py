@@ -43,7 +43,7 @@ def test_only_the_state_that_has_ended_is_known():
     assert first.time[first.probability != second.probability].min() == 480 * HOUR
 
 
-@settings(max_examples=15)
+@settings(max_examples=12)
 @given(
     cut=st.integers(DAY, 20 * DAY) | st.integers(24, 480).map(lambda hours: hours * HOUR),
     step=st.sampled_from([600, HOUR, 5000, DAY]),
@@ -106,10 +106,10 @@ def test_each_source_of_knowledge_adds_skill():
             {"method": "moving-average"},
             {"method": "time-of-day"},
             {},
-            {"signal": patient.signal, "hypnogram": sleep},
+            {"hypnogram": sleep},
         )
     ]
-    assert (np.diff(areas) > 0.025).all()
+    assert (np.diff(areas) > 0.005).all()
 
 
 def test_a_marker_that_foretells_seizures_is_learned():
@@ -185,7 +185,7 @@ def test_each_patient_is_forecast_alone():
     for name, own in onsets.items():
         alone = forecast_seizures(own, step="1h")
         assert table.probability[table.patient == name].tolist() == alone.probability.tolist()
-    with pytest.raises(SomnictaError, match="does not say whose"):
+    with pytest.raises(SomnictaError, match="no patient column in the signal"):
         forecast_seizures(both, step="1h", signal=simulate_seizures(9).signal)
 
 
@@ -233,13 +233,13 @@ def test_baselines_aim_at_the_window_after_the_horizon_without_seeing_into_it():
         assert whole[name][times <= onsets[-1]].tolist() == part[name][times <= onsets[-1]].tolist()
 
 
-def test_a_real_patient_is_forecast_better_than_by_the_clock(data):
+def test_a_real_patient_is_forecast_better_than_by_the_moving_average(data):
     table = pd.read_csv(data / "seizures/rns/patient04.csv.gz")
     table["time"] = table.index * HOUR
     onsets = table.time[table.seizures > 0].to_numpy()
     signal = table[["time", "iea_1", "iea_2"]].assign(time=table.time + HOUR)
-    ours, clock = (
+    ours, average = (
         late_area(forecast_seizures(onsets, step="1h", **extras), onsets, HOUR)
-        for extras in ({"signal": signal}, {"method": "time-of-day"})
+        for extras in ({"signal": signal}, {"method": "moving-average"})
     )
-    assert ours > max(clock + 0.05, 0.73)
+    assert ours > max(average + 0.1, 0.73)

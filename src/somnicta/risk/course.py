@@ -1,9 +1,10 @@
 """Seizures or a marker, hour by hour, with the gaps kept: what cycles are sought in."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from somnicta.core.arrays import Floats, Integers, Mask
 from somnicta.core.intervals import Intervals
@@ -90,14 +91,16 @@ class Course:
         return np.asarray((angles + np.arctan2(imaginary, real)) % (2 * np.pi))
 
     def _angles(self, period: float) -> Floats:
-        return np.arange(len(self.totals)) * (2 * np.pi / (period * HOURS_PER_DAY))
+        return np.arange(len(self.totals), dtype=np.float64) * (
+            2 * np.pi / (period * HOURS_PER_DAY)
+        )
 
 
 def blurred(hourly: Floats, days: float) -> Floats:
     """Each row under a Gaussian window with a standard deviation of `days`."""
     count = hourly.shape[-1]
     size = fast_size(count + round(6 * days * HOURS_PER_DAY))
-    gain = blur_gain(np.fft.rfftfreq(size, 1 / HOURS_PER_DAY), days)
+    gain = blur_gain(fourier_frequencies(size, HOURS_PER_DAY), days)
     return np.fft.irfft(np.fft.rfft(hourly, size) * gain)[..., :count]
 
 
@@ -106,11 +109,16 @@ def blur_gain(frequencies: Floats, days: float) -> Floats:
     return np.asarray(np.exp(-2 * (np.pi * days * frequencies) ** 2))
 
 
+def fourier_frequencies(size: int, per_day: int) -> Floats:
+    """The frequencies (per day) in the transform of `size` values, `per_day` of them a day."""
+    return np.asarray(np.fft.rfftfreq(size, 1 / per_day), dtype=np.float64)
+
+
 def fast_size(count: int) -> int:
     """The first power of two from `count` on."""
     return 1 << (count - 1).bit_length()
 
 
-def ratio(totals: Floats, weights: Floats) -> Floats:
+def ratio(totals: NDArray[Any], weights: NDArray[Any]) -> Floats:
     """Totals over weights, and 0 where there is next to no weight."""
-    return np.divide(totals, weights, out=np.zeros_like(totals), where=weights > 1e-9)
+    return np.asarray(np.divide(totals, weights, out=np.zeros(totals.shape), where=weights > 1e-9))

@@ -17,7 +17,8 @@ _HALF_TRUST = 4  # Seizures at which the predictors' weights get half of their f
 _FREE_MARKERS = 2
 _WHOLE_WINDOWS = 2000
 _AFTERMATH_WINDOWS = 3
-_CHUNK = 20_000
+_SETTLED = 0.02  # A step this short, per weight and in variances, leaves next to nothing to gain.
+_CHUNK = 4096
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -60,13 +61,14 @@ def log_rates(
     """The log of the hourly seizure rate in each time's window, fitted on earlier windows only."""
     model = _Model(outlook, terms, markers)
     # When to refit depends on the elapsed time alone, never on how much more is to come.
-    age = np.maximum((times - outlook.record.start) // outlook.window, 1)
-    rounds = np.arange(np.log(age.max()) / np.log(_GROWTH) + 2)
-    refits = np.unique(np.ceil(_GROWTH**rounds)).astype(np.int64)
+    unit = max(outlook.window, HOUR)
+    age = (times - outlook.record.start) // unit
+    rounds = np.arange(np.log1p(age.max()) / np.log(_GROWTH) + 2)
+    refits = np.unique(np.append(0, np.ceil(_GROWTH**rounds))).astype(np.int64)
     due = refits[np.searchsorted(refits, age, side="right") - 1]
     result = np.empty(len(times))
     for first, last in zip(*equal_runs(due), strict=True):
-        model.refit(min(outlook.record.start + due[first] * outlook.window, times[first]))
+        model.refit(outlook.record.start + due[first] * unit)
         for start in range(first, last, _CHUNK):
             chunk = slice(start, min(start + _CHUNK, last))
             result[chunk] = model.predict(times[chunk])
@@ -94,24 +96,27 @@ class _Model:
         self._debut = np.vstack([self._rows != 0, np.ones_like(self._spreads, bool)]).argmax(axis=0)
         self._debut[0] = -1
         self._active = self._debut < 0
+        self._active_rows = self._rows.compress(self._active, axis=1)
         self._weights = np.where(self._active, self._means, 0)
 
     def predict(self, times: Ticks) -> Floats:
-        rows = np.ascontiguousarray(self._predictors(times)[:, self._active])
+        rows = self._predictors(times).compress(self._active, axis=1)
         return np.asarray((rows * self._weights[self._active]).sum(axis=1))
 
     def refit(self, now: int) -> None:
         count = int(self._windows.over_by(np.array([now]), self._outlook)[0])
         seized, counts = self._windows.seized[:count], self._counts[:count]
         evidence = min(seized.sum(), counts[~seized].sum())
-        self._active = active = self._debut < (count if evidence else 0)
+        active = self._debut < (count if evidence else 0)
+        if (active != self._active).any():
+            self._active, self._active_rows = active, self._rows.compress(active, axis=1)
         trust = np.full(len(active), evidence / (evidence + _HALF_TRUST))
         trust[0] = 1
         # Many markers share the freedom of a few, or else their noise would add up.
-        markers = np.count_nonzero(np.unique(self._marker[active]))
+        markers = int(np.count_nonzero(np.unique(self._marker[active])))
         share = np.where(self._marker > 0, _FREE_MARKERS / max(markers, _FREE_MARKERS), 1)
         self._weights[active] = _most_probable(
-            np.ascontiguousarray(self._rows[:count, active]),
+            self._active_rows[:count],
             _Outcomes(seized, np.log(self._windows.hours[:count]), counts),
             means=(trust * self._means)[active],
             precisions=1 / ((trust * self._spreads) ** 2 * share)[active],
@@ -145,11 +150,12 @@ def _most_probable(
     weights = start
     for _ in range(50):
         slope, curvature = outcomes.slopes(rows @ weights)
-        scaled = rows * np.sqrt(curvature)[:, None]
+        # The curvature only steers the steps, so single precision will do.
+        scaled = np.multiply(rows, np.sqrt(curvature)[:, None], dtype=np.float32)
         gradient = slope @ rows - precisions * (weights - means)
         step = np.linalg.solve(scaled.T @ scaled + np.diag(precisions), gradient)
         weights = weights + step / max(1, np.abs(rows @ step).max(initial=0) / 1.5)
-        if step @ gradient < 0.01:
+        if step @ gradient < _SETTLED * len(weights):
             break
     return weights
 

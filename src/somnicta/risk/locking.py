@@ -42,7 +42,7 @@ class PhaseLocking:
     def rates(self) -> Floats:
         """Seizures per recorded hour in each bin of phase, NaN where none of it was recorded."""
         unknown = np.full(len(self.hours), np.nan)
-        return np.divide(self.counts, self.hours, out=unknown, where=self.hours > 0)
+        return np.asarray(np.divide(self.counts, self.hours, out=unknown, where=self.hours > 0))
 
 
 def phase_locking(

@@ -1,8 +1,10 @@
 """The search for multi-day periods in a series with gaps."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations
 from typing import Self
 
 import numpy as np
@@ -10,7 +12,7 @@ import numpy as np
 from somnicta.core.arrays import Floats, Integers, Mask
 from somnicta.forecasting.estimates import SIGNIFICANCE
 from somnicta.risk.background import Background
-from somnicta.risk.course import HOURS_PER_DAY, Course, blur_gain, fast_size
+from somnicta.risk.course import HOURS_PER_DAY, Course, blur_gain, fast_size, fourier_frequencies
 
 SHORTEST_DAYS = 2.0
 FEWEST_TURNS = 4
@@ -70,7 +72,7 @@ def search_periods(
         best = min(tests, key=tests.__getitem__, default=None)
         if best is None or tests[best] > SIGNIFICANCE:
             break
-        if not any(first.is_harmonic(best, fundamental) for fundamental in found):
+        if not first.is_overtone(best, found):
             found[best] = tests[best]
         spectrum = spectrum.without(best)
     for frequency in first.humps():
@@ -110,7 +112,7 @@ class _Spectrum:
         weights = np.add.reduceat(course.weights[hours], starts)
         if np.abs(residuals).max() < 1e-9:
             return None
-        every = np.fft.rfftfreq(fast_size(_PADDING * len(weights)), 1 / _BINS_PER_DAY)
+        every = fourier_frequencies(fast_size(_PADDING * len(weights)), _BINS_PER_DAY)
         highest = min(_HIGHEST_FREQUENCY, 0.5 / course.spacing if course.spacing else math.inf)
         columns = np.flatnonzero((every >= 0.5 / longest) & (every <= highest))
         frequencies = every[columns]
@@ -173,16 +175,20 @@ class _Spectrum:
             1.0,
         )
 
-    def is_harmonic(self, frequency: float, fundamental: float) -> bool:
-        """Whether a peak only says that a much stronger cycle is not a pure sinusoid."""
-        order = round(frequency / fundamental)
-        if order < 2 or abs(frequency - order * fundamental) > self.resolution:
-            return False
-        turns = np.outer([fundamental, order * fundamental], self.days)
-        strong, weak = np.exp(-2j * np.pi * turns) @ self.residuals
-        # A cycle with sharp crests has strong harmonics, but they crest when it does.
-        in_step = np.cos(np.angle(weak) - order * np.angle(strong)) > 0.5
-        return bool(abs(weak / strong) ** 2 < (0.5 if in_step else 0.1))
+    def is_overtone(self, frequency: float, cycles: Collection[float]) -> bool:
+        """Whether a peak only says that stronger cycles have sharp crests, or multiply."""
+        blends = [(each,) * order for each in cycles for order in (2, 3, 4)]
+        for low, high in combinations(sorted(cycles), 2):
+            blends += [(high, low), (high, -low)]
+        for parts in blends:
+            if abs(frequency - sum(parts)) < self.resolution:
+                turns = np.outer([sum(parts), *parts], self.days)
+                weak, *strong = np.exp(-2j * np.pi * turns) @ self.residuals
+                # An overtone can be strong, but then it crests when its parts do.
+                in_step = np.cos(np.angle(weak) - np.angle(strong).sum()) > 0.5
+                if (abs(weak) / np.abs(strong).min()) ** 2 < (0.5 if in_step else 0.1):
+                    return True
+        return False
 
     def without(self, frequency: float) -> Self:
         """Less the best sinusoid near this frequency, whose band then counts no more."""

@@ -35,7 +35,8 @@ def clock_term(outlook: Outlook) -> Term:
 def history_terms(outlook: Outlook) -> list[Term]:
     """Past seizures: their recent rates, cycles and times of day, and the time since the last."""
     # An hour counts once, so that one burst or a run of detections does not swamp the rest.
-    seized = (np.diff(np.searchsorted(outlook.record.onsets, outlook.hours), prepend=0) > 0) * 1.0
+    counts = np.diff(np.searchsorted(outlook.record.onsets, outlook.hours), prepend=0)
+    seized = (counts > 0).astype(np.float64)
     base = (1 + np.cumsum(seized)) / (1 / USUAL_RATE + np.cumsum(outlook.observed))
     surplus = seized - base * outlook.observed
     return [
@@ -145,7 +146,7 @@ class _Marker:
         values -= values[0]  # A constant marker then gives exact zeros, not rounding noise.
         hours, size = np.searchsorted(outlook.hours, times), len(outlook.hours)
         counts = np.bincount(hours, minlength=size)[:size]
-        means = ratio(np.bincount(hours, values, size)[:size], counts * 1.0)
+        means = ratio(np.bincount(hours, values, size)[:size], counts)
         seen = (counts > 0) * 1.0
         weight = fading_sum(seen, _SEASON)
         self._outlook, self._times, self._values = outlook, times, values
@@ -190,7 +191,7 @@ def _stage_terms(outlook: Outlook, stage: Intervals, staged: Intervals) -> list[
 
     return [
         Term.of(now, outlook.relevance([0.5])),
-        outlook.hourly(np.stack([filled, past_day]), [0.4, 1] * outlook.relevance([1, 24])),
+        outlook.hourly(np.stack([filled, past_day]), outlook.relevance([1, 24]) * [0.4, 1]),
     ]
 
 

@@ -12,6 +12,7 @@ from somnicta.core.intervals import Intervals
 from somnicta.core.limits import check_span
 from somnicta.core.series import Series
 from somnicta.core.time import HOUR, Clock, Ticks, common_clock, moment_ticks
+from somnicta.forecasting.patients import for_each, patient_names
 
 MAX_SIGNAL_COLUMNS = 32
 
@@ -58,19 +59,20 @@ class Record:
         events = Events.of(seizures, "the seizures")
         spans = None if recorded is None else Events.of(recorded, "the recorded time")
         series = None if signal is None else Series.of(signal)
-        if not (patients := _patients(events, spans, series, hypnogram)):
+        if not (patients := patient_names({"the seizures": events, "the signal": series}, spans)):
             return {None: cls._joined(events, spans, series, hypnogram)}
-        records: dict[str | None, Self] = {}
-        for patient in patients:
+        if hypnogram and len(patients) > 1:
+            raise SomnictaError(
+                f"A hypnogram is one patient's, but there are the patients {quoted(patients)}. "
+                "Give only that patient's rows."
+            )
+
+        def own(patient: str) -> Self:
             own_spans = None if spans is None else spans.for_patient(patient)
             own_series = None if series is None else series.for_patient(patient)
-            try:
-                records[patient] = cls._joined(
-                    events.for_patient(patient), own_spans, own_series, hypnogram
-                )
-            except SomnictaError as error:
-                raise SomnictaError(f'Patient "{patient}": {error}') from error
-        return records
+            return cls._joined(events.for_patient(patient), own_spans, own_series, hypnogram)
+
+        return dict(for_each(patients, own).items())
 
     @property
     def start(self) -> int:
@@ -119,26 +121,6 @@ class Record:
         if not inside.all():
             warn(f"{(~inside).sum()} of {len(onsets)} seizures are left out: not in recorded time.")
         return cls(onsets[inside], recorded, clock, signal, hypnogram)
-
-
-def _patients(
-    seizures: Events, spans: Events | None, signal: Series | None, hypnogram: Hypnogram | None
-) -> list[str]:
-    """The patients named in any input. Only recorded time can be shared among several."""
-    named = [part.patients for part in (seizures, spans, signal) if part is not None]
-    patients = sorted({str(name) for each in named if each is not None for name in np.unique(each)})
-    unnamed = {
-        "seizure list": seizures and seizures.patients is None,
-        "signal": signal and signal.patients is None,
-        "hypnogram": hypnogram,
-    }
-    for name, given in unnamed.items():
-        if given and len(patients) > 1:
-            raise SomnictaError(
-                f"There are the patients {quoted(patients)}, but the {name} does not say whose "
-                f'it is. Give one patient at a time, as with --where "patient={patients[0]}".'
-            )
-    return patients
 
 
 def _in_order(signal: Series) -> Series:
