@@ -67,7 +67,7 @@ def with_channels(recording: Recording, names: str | Sequence[str]) -> Recording
         first, *second = source_channels(recording, name)
         signal = _bipolar(name.strip(), first, *second) if second else first
         chosen[signal.name] = signal
-    return replace(recording, signals=tuple(chosen.values()))
+    return replace(recording, signals=tuple(chosen.values()), chosen=True)
 
 
 def source_channels(recording: Recording, name: str) -> tuple[Channel, ...]:

@@ -108,3 +108,10 @@ def test_real_sessions_equal_their_expected_values(data):
         with np.load(path.with_suffix(".npz")) as expected:
             for name in recording.channels:
                 assert_allclose(recording.read(name), expected[f"{name}__scaled"])
+
+
+def test_a_session_that_has_grown_is_read_afresh(tmp_path):
+    path = write_mef(tmp_path / "a.mefd")
+    assert len(read_recording(path).read("LH1")) == 1000
+    write_mef(path, [("LH1", 10)])
+    assert_array_equal(read_recording(path).read("LH1"), [*X / 2, *X / 2])

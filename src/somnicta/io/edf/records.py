@@ -31,7 +31,8 @@ class EdfSource:
         for records, columns in _blocks(self.layout, self.signal.count, first, last):
             size = len(records) * len(columns)
             block = samples[done : done + size].reshape(len(records), -1)
-            np.multiply(self._digital(records, columns), self.signal.gain, out=block)
+            block[:] = self._digital(records, columns)
+            block *= self.signal.gain
             block += self.signal.shift
             done += size
         return samples
