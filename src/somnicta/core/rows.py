@@ -66,7 +66,7 @@ def feature_rows(
     grid = covering_grid(first, int(onsets.max()) + step, step, clock, start, name)
     _check_distinct(onsets, clock or Clock(), name)
     _check_size(grid, columns, name)
-    index = (onsets - first + step // 2) // step
+    index = (onsets - first + (step - 1) // 2) // step
     usable = (np.abs(values) <= np.finfo(np.float32).max).all(axis=1)
     laid = np.full((1, grid.count, len(columns)), np.nan, dtype=np.float32)
     laid[0, index[usable]] = values[usable]

@@ -31,6 +31,8 @@ _CODE = re.compile(r"[+-]?\d+(\.0*)?")
 
 def folded(text: str) -> str:
     """Text in lower case and without accents, so that spellings compare equal."""
+    if text.isascii():
+        return text.lower()
     letters = unicodedata.normalize("NFKD", text.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 

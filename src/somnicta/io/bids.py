@@ -1,6 +1,5 @@
 """Seizures and recorded time from a BIDS data set, or from one subject's folder."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -19,7 +18,7 @@ from somnicta.io.options import TableOptions, by_key
 from somnicta.io.tables.reading import read_table
 from somnicta.io.tables.roles import SYNONYMS, name_and_unit
 from somnicta.io.tables.times import read_durations, read_times
-from somnicta.io.text import read_text
+from somnicta.io.text import read_sidecar
 
 _RUN_FILE = re.compile(r"(sub-[^_]+.*)_(?:i?eeg\.\w+|events\.tsv)")
 _NOT_RAW = {"derivatives", "sourcedata", "code"}
@@ -59,18 +58,6 @@ def bids_recorded(folder: Path, options: TableOptions) -> Events:
     """The span of each recording under a folder, from ``scans.tsv`` and the JSON sidecars."""
     runs, clock = _runs(folder, options)
     return _as_events([(run.patient, run.start, _duration(run)) for run in runs], clock, folder)
-
-
-def read_sidecar(path: Path) -> dict[str, Any]:
-    """The fields of a JSON sidecar, or none if there is no such file."""
-    if not path.is_file():
-        return {}
-    text = read_text(path)
-    try:
-        fields = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise SomnictaError(f"{path} is not valid JSON ({error}). Correct it.") from error
-    return fields if isinstance(fields, dict) else {}
 
 
 def _runs(folder: Path, options: TableOptions) -> tuple[list[_Run], Clock]:

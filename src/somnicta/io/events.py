@@ -139,17 +139,30 @@ def _events(table: Table) -> Events:
 
 def _counts(table: Table) -> Integers | None:
     """How many seizures each row stands for, if the table counts them."""
-    column = table.find("count", "seizure")
+    _refuse_flags(table)
+    column = table.find("count")
     if column is None or not table.is_numeric(column):
         return None
     counts = np.nan_to_num(table.numbers(column))
-    numbered = len(counts) > 2 and np.mean(np.diff(counts) == 1) > 0.6
-    flags = set(counts.tolist()) == {0, 1}
-    if not (table.chosen("count") or flags or (table.find("count") and not numbered)):
+    # A list of onsets may number its rows, or repeat each patient's total.
+    numbered = len(counts) > 2 and np.mean(counts[1:] == counts[:-1] + 1) > 0.6
+    if not table.chosen("count") and (numbered or (counts.all() and table.find("onset"))):
         return None
-    wrong = (counts < 0) | (counts % 1 != 0) | (np.cumsum(counts) > MAX_EPOCHS)
+    wrong = (counts < 0) | (counts % 1 != 0) | (np.cumsum(counts.clip(0, 1e9)) > MAX_EPOCHS)
     table.refuse(column, wrong, "is no possible number of seizures. Correct it.")
     return counts.astype(np.int64)
+
+
+def _refuse_flags(table: Table) -> None:
+    """A column of 0 and 1 may mark onsets, or every sample within a seizure."""
+    column = table.find("seizure", "is_seizure")
+    if column is None or column in patient_columns(table) or len(table) < 3:
+        return
+    if {flag.lower() for flag in table.categories(column)[0]} in ({"0", "1"}, {"false", "true"}):
+        raise SomnictaError(
+            f'{table.name} marks only some rows as "{column}". If each mark is an onset, give '
+            f"--column count={column}. Otherwise list the onsets, one in each row."
+        )
 
 
 def _require_durations(table: Table) -> None:

@@ -1,8 +1,10 @@
 """The contents of a text file, plain or gzipped, within the limits on size."""
 
 import gzip
+import json
 import zlib
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -15,7 +17,7 @@ MAX_EXPANSION = 100
 
 _ALWAYS_UNPACKED = 32 * 2**20
 # A table has too little prose to tell code pages apart. Left open, the choice garbles even UTF-8.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "latin_1"]
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:
@@ -25,6 +27,18 @@ def read_text(path: PathLike, encoding: str | None = None) -> str:
     if match is None:
         raise SomnictaError(f"{path} is not {encoding or 'plain'} text. Save it as UTF-8.")
     return str(match)
+
+
+def read_sidecar(path: Path) -> dict[str, Any]:
+    """The fields of a JSON sidecar, or none if there is no such file."""
+    if not path.is_file():
+        return {}
+    text = read_text(path)
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise SomnictaError(f"{path} is not valid JSON ({error}). Correct it.") from error
+    return fields if isinstance(fields, dict) else {}
 
 
 def unpacked_limit(path: PathLike) -> int:

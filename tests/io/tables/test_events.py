@@ -44,6 +44,17 @@ def test_a_column_that_numbers_the_seizures_is_no_count(file, heading):
     assert len(read_events(file(f"{heading},onset\n1,10\n2,20\n3,30"))) == 3
 
 
+def test_a_repeated_total_is_no_count(file):
+    assert len(read_events(file("onset,n_seizures\n10,2\n20,2"))) == 2
+
+
+def test_marked_rows_are_onsets_only_if_the_user_says_so(file):
+    path = file("time,seizure\n0,0\n60,1\n120,0")
+    with pytest.raises(SomnictaError, match="--column count=seizure"):
+        read_events(path)
+    assert spans(read_events(path, TableOptions(columns=["count=seizure"]))) == [(60, 0)]
+
+
 def test_recordings_listed_by_length_begin_at_zero(file):
     assert spans(read_recorded(file("patient,duration\nA,60\nB,90"))) == [(0, 60), (0, 90)]
     with pytest.raises(SomnictaError, match='no "onset" column'):

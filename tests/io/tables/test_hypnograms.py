@@ -149,6 +149,13 @@ def test_scoring_that_starts_after_the_recording_joins_it_by_the_clock(file):
     assert list(stages) == ["UNKNOWN", "UNKNOWN", "N1", "N2"]
 
 
+@pytest.mark.parametrize("lag", [0, 7, 15, 22])
+def test_a_second_night_out_of_step_with_the_first_keeps_its_labels(file, lag):
+    second = [f"{86_400 + lag + 30 * n},30,{stage}" for n, stage in enumerate(STAGES)]
+    labels = read_hypnogram(file("\n".join(["onset,duration,stage", "0,30,W", *second])))
+    assert list(labels.stages_on(Grid(6, 30 * SECOND, (86_400 + lag) * SECOND))) == STAGES
+
+
 def test_a_zoned_hypnogram_never_joins_a_bare_clock(file):
     labels = read_hypnogram(file("time,stage\n2024-01-15T21:00:00Z,N1\n2024-01-15T21:00:30Z,N2"))
     start = datetime(2024, 1, 15, 22)

@@ -21,6 +21,7 @@ ROWS = [("Zoë", 1200.5, 30), ("Zoë", 18_000, 45)]
 SAVED = {
     "windows line ends": CLEAN.replace("\n", "\r\n"),
     "old mac line ends": CLEAN.replace("\n", "\r"),
+    "old end mark": CLEAN + "\x1a",
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", " | "),
     "spaces": CLEAN.replace(",", "   "),
@@ -145,7 +146,7 @@ def test_typeset_numbers_and_missing_words(file):
         ('onset,note\n10,"open\n20,lost', "line 2 has a quote out of place"),
         ("onset (samples),duration\n2560,5", '"samples", which is no unit of time'),
         ("patient,onset\nA,1\n,2", "Name the patient in every row"),
-        ("\x01\x02binary", "is not text"),
+        ("PK\x03\x04xl/workbook.xml", "is not text"),
     ],
 )
 def test_bad_tables_name_the_file_and_the_cause(file, text, message):

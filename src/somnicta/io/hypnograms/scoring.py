@@ -203,7 +203,8 @@ def _epoch(lengths: Ticks, staged: Mask, *, per_epoch: bool) -> int:
 def _epoch_counts(onsets: Ticks, ends: Ticks, grid: Grid) -> Integers:
     """How many epochs have their middle before the first row, in it, before the next, and so on."""
     edges = np.column_stack([onsets, ends]).ravel()
-    passed = np.clip(-((grid.step // 2 - edges) // grid.step), 0, grid.count)
+    # A middle on an edge goes to the earlier row. `Grid.locate` takes the later, so ties cancel.
+    passed = np.clip((edges + grid.step // 2) // grid.step, 0, grid.count)
     # The last epoch may be cut short by the end of the recording.
     passed[2 * np.argmax(ends) + 1] = grid.count
     return np.diff(np.maximum.accumulate(passed), prepend=0, append=grid.count)

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from somnicta.core.arrays import Floats, Labels
 from somnicta.core.errors import SomnictaError, quoted
 from somnicta.core.rows import USUAL_EPOCH
 from somnicta.core.stages import UNKNOWN, folded, is_code, known_stage
 from somnicta.core.time import Clock, Ticks
-from somnicta.io.bids import read_sidecar
 from somnicta.io.hypnograms.labels import label_meanings, own_names
 from somnicta.io.hypnograms.scoring import MAX_STAGES, Scoring, stated_epoch
 from somnicta.io.tables.dates import has_date, is_time_of_day
@@ -23,6 +23,7 @@ from somnicta.io.tables.times import (
     read_times,
     second_zero,
 )
+from somnicta.io.text import read_sidecar
 
 
 def table_scoring(table: Table) -> Scoring:
@@ -53,7 +54,7 @@ def table_scoring(table: Table) -> Scoring:
         codes=_sidecar_codes(table, column, labels),
         mixed=bool(timed) and column == table.find("event"),
         probabilities=_probabilities(table, labels),
-        reasons=None if reasons is None else table.texts(reasons).astype(object),
+        reasons=None if reasons is None else _shared_texts(table, reasons),
         causal=causal is not None and all(map(_is_true, table.categories(causal)[0])),
     )
 
@@ -96,8 +97,8 @@ def _hides_times(table: Table, stages: str) -> bool:
     for column in set(table.header) - {stages, table.find("duration")}:
         if has_date(table.first(column)) or is_time_of_day(table.first(column)):
             return True
-        steps = np.diff(table.numbers(column)) if table.is_numeric(column) else np.zeros(0)
-        if (steps > 1).any() and (steps > 0).all():
+        numbers = table.numbers(column) if table.is_numeric(column) else np.zeros(0)
+        if (numbers[1:] > numbers[:-1]).all() and (numbers[1:] > numbers[:-1] + 1).any():
             return True
     return False
 
@@ -157,6 +158,11 @@ def _probabilities(table: Table, labels: list[str]) -> dict[str, Floats]:
     if not {known_stage(label) or label for label in labels} <= {*columns, UNKNOWN}:
         return {}
     return {stage: table.numbers(column) for stage, column in columns.items()}
+
+
+def _shared_texts(table: Table, column: str) -> NDArray[np.object_]:
+    texts, which = table.categories(column)
+    return np.array(texts, dtype=object)[which]
 
 
 def _is_true(cell: str) -> bool:

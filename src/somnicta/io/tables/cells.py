@@ -35,7 +35,7 @@ class Cells:
     header
         The headings as typed, or nothing if there are none.
     body
-        Shape (rows, columns).
+        Shape (rows, columns), without spaces around any cell.
     lines
         The line of the file on which each row stands.
     continental

@@ -37,7 +37,7 @@ _TIME = (
     r"\s?(?P<zone>z|utc|gmt|(?:utc|gmt)?(?P<sign>[+-])(?P<hours>00?)(?::?(?P<minutes>00))?)?"
 )
 _LONGEST = 64
-_BLOCK = 16_384
+_BLOCK = 8192
 _ZERO = ord("0")
 _NO_DATE = "is no date and time. Write it as 2024-01-31 22:30:00."
 
@@ -84,11 +84,8 @@ def parse_stamps(cells: Texts, order: DateOrder | None) -> Stamps:
     day, month = fields["day"], fields["month"]
     if fields["either"].any() and (order or _proven_order(fields)) == "mdy":
         day, month = np.where(fields["either"], (month, day), (day, month))
-    return Stamps(_days(fields["year"], month, day) * DAY + fields["time"], *_zones(fields))
-
-
-def _zones(fields: NDArray[np.void]) -> tuple[Ticks, Mask]:
-    return fields["offset"].copy(), fields["zoned"].copy()
+    wall = _days(fields["year"], month, day) * DAY + fields["time"]
+    return Stamps(wall, fields["offset"], fields["zoned"])
 
 
 @cache
@@ -101,12 +98,11 @@ def _match(shape: str) -> re.Match[str] | None:
 
 
 def _read_block(cells: Texts, fields: NDArray[np.void], first: int) -> None:
-    texts = cells.tolist()
-    width = min(max(map(len, texts)), _LONGEST) or 1
-    codes = np.array(texts, dtype=f"U{width}").view(np.uint32).reshape(-1, width)
+    width = min(int(np.strings.str_len(cells).max()), _LONGEST) or 1
+    codes = cells.astype(f"U{width}").view(np.uint32).reshape(-1, width)
     digits = codes - np.uint32(_ZERO)
     shapes = np.where(digits < 10, np.uint32(_ZERO), codes).view(f"U{width}").ravel()
-    left = np.arange(len(texts))
+    left = np.arange(len(cells))
     while left.size:
         alike = shapes == shapes[0]
         rows, match = left[alike], _match(str(shapes[0]))

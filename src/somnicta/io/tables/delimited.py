@@ -113,7 +113,13 @@ def _plain_blocks(
         for index in np.flatnonzero(counts != width - 1).tolist():
             row = fitted(block[index].split(separator), width, first + index + 1, name)
             block[index] = separator.join(row)
-        yield separator.join(block).split(separator), first + 1 + np.arange(len(block))
+        yield _split(separator.join(block), separator), first + 1 + np.arange(len(block))
+
+
+def _split(text: str, separator: str) -> list[str]:
+    edges = (f" {separator}", f"{separator} ", *{"\t"}.difference(separator))
+    padded = not text.isascii() or text != text.strip(" ") or any(e in text for e in edges)
+    return list(map(str.strip, text.split(separator))) if padded else text.split(separator)
 
 
 def _quoted_blocks(
@@ -126,7 +132,7 @@ def _quoted_blocks(
     line = start + 1
     try:
         for row in reader:
-            cells += row if len(row) == width else fitted(row, width, line, name)
+            cells += map(str.strip, row if len(row) == width else fitted(row, width, line, name))
             numbers.append(line)
             line = start + reader.line_num + 1
             if len(cells) >= _BLOCK_CELLS:

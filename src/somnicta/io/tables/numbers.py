@@ -46,7 +46,7 @@ def parse_numbers(
     """
     if (stated or hint) == "point" or not (stated or hint or continental):
         with suppress(ValueError):
-            return np.array(cells.tolist(), dtype=np.float64)
+            return _floats(cells)
     text = _joined(cells)
     mark = stated or _proven_mark(text) or hint
     if mark is None and (either := _EITHER.search(text)) and (continental or "," in text):
@@ -62,15 +62,24 @@ def parse_numbers(
     return np.array([_number(word, row) for row, word in enumerate(words)])
 
 
+def _floats(cells: Texts) -> Floats:
+    empty = cells == ""
+    if not empty.any():
+        return cells.astype(np.float64)
+    numbers = np.full(len(cells), np.nan)
+    numbers[~empty] = cells[~empty].astype(np.float64)
+    return numbers
+
+
 def _joined(cells: Texts) -> str:
     text = "\n".join(cells.ravel().tolist())
     return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
 
 
 def _proven_mark(text: str) -> DecimalMark | None:
-    if "," not in text and "." not in text:
-        return None
-    return next((name for name in ("comma", "point") if _PROOFS[name].search(text)), None)
+    if "," in text and _PROOFS["comma"].search(text):
+        return "comma"
+    return "point" if ("," in text or "." in text) and _PROOFS["point"].search(text) else None
 
 
 def _number(word: str, row: int) -> float:

@@ -11,7 +11,7 @@ from somnicta.core.arrays import Mask
 from somnicta.core.errors import SomnictaError, quoted, warn
 from somnicta.io.files import PathLike
 from somnicta.io.options import DEFAULT_OPTIONS, TableOptions, by_key
-from somnicta.io.tables.cells import Cells
+from somnicta.io.tables.cells import Cells, as_texts
 from somnicta.io.tables.dates import has_date
 from somnicta.io.tables.delimited import delimited_cells
 from somnicta.io.tables.formats import WORKBOOK_SUFFIXES, suffix_of
@@ -87,17 +87,17 @@ def _with_named_index(table: Table) -> Table:
 
 def _data_rows(cells: Cells) -> Mask:
     """Which rows are not blank, a comment, the header again or a total at the foot."""
-    leads = np.strings.strip(cells.body[:, 0])
-    data = ~np.strings.startswith(leads, "# ")
+    leads = cells.body[:, 0]
+    data: Mask = leads.astype("U2") != "# "
     blank = np.flatnonzero(leads == "")
-    data[blank] = (np.strings.strip(cells.body[blank]) != "").any(axis=1)
+    data[blank] = (cells.body[blank] != "").any(axis=1)
     if cells.header:
         again = np.flatnonzero(leads == cells.header[0].strip())
-        data[again] &= (cells.body[again] != np.array(cells.header, dtype=leads.dtype)).any(axis=1)
+        data[again] &= (cells.body[again] != as_texts(map(str.strip, cells.header))).any(axis=1)
     elif cells.body.shape[1] == 1:
         data &= ~np.strings.startswith(leads, "#") | (leads == "#N/A")
     for row in np.flatnonzero(data)[:-4:-1]:
-        words = [cell for cell in map(str.strip, cells.body[row]) if cell]
+        words = [cell for cell in cells.body[row] if cell]
         if not _SUMMARY.fullmatch(words[0]):
             break
         data[row] = False

@@ -96,26 +96,26 @@ class Table:
         return self.units[self._places[column]]
 
     def cells(self, column: str) -> Texts:
-        """A column's cells, without surrounding spaces."""
-        return np.strings.strip(self.body[:, self._places[column]])
+        """The cells of a column."""
+        return self.body[:, self._places[column]]
 
     def first(self, column: str) -> str:
         """The first cell of a column that is not missing, or an empty text."""
-        cells = map(str.strip, self.body[:, self._places[column]])
-        return next((cell for cell in cells if cell.lower() not in MISSING), "")
+        return next((cell for cell in self.cells(column) if cell.lower() not in MISSING), "")
 
     def given(self, column: str) -> Mask:
         """Whether each cell of a column holds a value."""
         cells = self.cells(column)
         given = np.ones(len(cells), dtype=bool)
-        short = np.flatnonzero(np.strings.str_len(cells) <= max(map(len, MISSING)))
-        texts, which = distinct(cells[short].tolist())
-        given[short] = np.array([text.lower() not in MISSING for text in texts], dtype=bool)[which]
+        # No word for "missing" begins with a digit, and nearly every value does.
+        words = np.flatnonzero(~np.strings.isdigit(cells.astype("U1")))
+        texts, which = distinct(cells[words].tolist())
+        given[words] = np.array([text.lower() not in MISSING for text in texts], dtype=bool)[which]
         return given
 
     def categories(self, column: str) -> tuple[list[str], Integers]:
         """The different texts in a column, and which of them each row holds."""
-        raw, rows = distinct(self.body[:, self._places[column]].tolist())
+        raw, rows = distinct(self.cells(column).tolist())
         texts, which = distinct([clean_text(text) for text in raw])
         longest = max(texts, key=len, default="")
         # An array of labels takes the room of its longest in every row.
@@ -170,7 +170,7 @@ class Table:
 
     def error(self, column: str, row: int, problem: str) -> SomnictaError:
         """An error about one cell. `problem` completes the sentence that names it."""
-        cell = self.body[row, self._places[column]].strip()
+        cell = self.cells(column)[row]
         shown = cell if len(cell) <= 60 else cell[:57] + "..."
         return SomnictaError(
             f'{self.name}, line {self.lines[row]}: "{shown}" in column "{column}" {problem}'
@@ -191,7 +191,7 @@ class Table:
 
     def is_numeric(self, column: str) -> bool:
         """Whether most values are numbers. A stray word among them is an error, found later."""
-        sample = map(str.strip, self._sample[:, self._places[column]].tolist())
+        sample = self._sample[:, self._places[column]].tolist()
         cells = [cell for cell in sample if cell.lower() not in MISSING] or [self.first(column)]
         if has_date(cells[0]) or is_time_of_day(cells[0]):
             return False
@@ -203,7 +203,7 @@ class Table:
 
     @cached_property
     def _decimal_hint(self) -> DecimalMark | None:
-        return decimal_mark(np.strings.strip(self._sample))
+        return decimal_mark(self._sample)
 
     @cached_property
     def _places(self) -> dict[str, int]:

@@ -96,4 +96,4 @@ def _text(value: object) -> str:
         text = repr(value).removesuffix(".0")
         # With a fourth decimal, 1.234 cannot be taken for a thousand and more.
         return text + "0" if text[-4:-3] == "." else text
-    return " ".join(str(value).splitlines())
+    return " ".join(str(value).strip().splitlines())
