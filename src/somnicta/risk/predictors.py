@@ -33,7 +33,7 @@ def clock_term(outlook: Outlook) -> Term:
 
 
 def history_terms(outlook: Outlook) -> list[Term]:
-    """Past seizures: their recent rates, cycles and times of day, and the time since the last."""
+    """Past seizures: their recent rates, cycles and times of day, and the time since them."""
     # An hour counts once, so that one burst or a run of detections does not swamp the rest.
     counts = np.diff(np.searchsorted(outlook.record.onsets, outlook.hours), prepend=0)
     seized = (counts > 0).astype(np.float64)
@@ -43,7 +43,7 @@ def history_terms(outlook: Outlook) -> list[Term]:
         _recent_rates(outlook, seized, base),
         _seizure_cycles(outlook, surplus, base),
         _recent_clock(outlook, surplus, seized),
-        _since_last(outlook),
+        *(_waiting(outlook, back, spread) for back, spread in ((1, 0.4), (2, 0.3), (3, 0.2))),
     ]
 
 
@@ -113,15 +113,15 @@ def _recent_clock(outlook: Outlook, surplus: Floats, seized: Floats) -> Term:
     return Term.of(favour, [0.15], 0.35)
 
 
-def _since_last(outlook: Outlook) -> Term:
-    """Bumps along the log of the time since the last seizure, for clusters and for respites."""
+def _waiting(outlook: Outlook, back: int, spread: float) -> Term:
+    """Bumps along the log of the time since the `back`-th last seizure: clusters and respites."""
     record = outlook.record
-    centres = 2.0 ** np.arange(-4, 10)  # From 4 minutes to 3 weeks, in hours.
+    centres = 2.0 ** np.arange(-4 if back == 1 else 2, 10)  # Hours: from minutes to three weeks.
     centres = centres[centres >= min(outlook.window / HOUR, HOURS_PER_DAY)]
-    onsets = np.append(record.start - 1000 * DAY, record.onsets)
+    onsets = np.append(np.full(back, record.start - 1000 * DAY), record.onsets)
 
     def bumps(times: Ticks) -> tuple[Floats, Floats]:
-        last = onsets[np.searchsorted(onsets, times) - 1]
+        last = onsets[np.searchsorted(onsets, times) - back]
         waited = np.log((times - last + outlook.middle) / HOUR)
         heights = np.exp(-0.5 * ((waited[:, None] - np.log(centres)) / 0.6) ** 2)
         return heights, record.recorded.overlap(last, times) / (times - last)
@@ -134,7 +134,7 @@ def _since_last(outlook: Outlook) -> Term:
         heights, certainty = bumps(times)
         return np.asarray((heights - usual[outlook.hour(times)]) * certainty[:, None])
 
-    return Term.of(departures, np.full(len(centres), 0.4))
+    return Term.of(departures, np.full(len(centres), spread))
 
 
 class _Marker:
