@@ -13,8 +13,8 @@ from harness import data
 import somnicta
 from somnicta import Hypnogram, SleepStager
 from somnicta.io.feature_tables import read_feature_table
-from somnicta.sleep.agreement import cohen_kappa
 from somnicta.sleep.calibration import calibration_error
+from somnicta.sleep.comparison import cohen_kappa
 
 
 def blocked_kappa(source, labels: Hypnogram, method: str, causal: bool = False) -> float:

@@ -12,8 +12,9 @@ import numpy as np
 from harness import best_time, data, report
 
 import somnicta
+from somnicta.features.extraction import extract
 from somnicta.simulate import Pulse, add_stimulation
-from somnicta.sleep.agreement import cohen_kappa
+from somnicta.sleep.comparison import cohen_kappa
 
 FREQUENCIES = (2, 7, 7.3, 72.5, 145)
 SHAPES = {
@@ -41,7 +42,8 @@ def fit_folds(method):
 
 
 def kappa(stagers, recording, stimulation=None):
-    staged = [stager.stage(recording, stimulation=stimulation).stages for stager in stagers]
+    table = extract(recording, stagers[0].model.recipe, stimulation=stimulation)
+    staged = [stager.stage(table).stages for stager in stagers]
     return cohen_kappa(labels.stages, np.array(staged)[folds, np.arange(len(labels))])
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from somnicta.cli.options import NO_TABLE_FLAGS, TableFlags
 from somnicta.cli.terminal import show
 from somnicta.io.hypnograms import read_hypnogram
-from somnicta.sleep.agreement import agreement
+from somnicta.sleep.comparison import agreement
 
 
 def compare(

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from somnicta.core.arrays import Floats, Integers, Mask, Singles
+from somnicta.core.arrays import Floats, Integers, Mask
 from somnicta.core.errors import SomnictaError
 from somnicta.features.spectra import segment_power
 
@@ -83,10 +83,10 @@ def standing(prominence: Floats) -> Mask:
     return stands | (prominence > _UNMISTAKABLE)
 
 
-def fine_prominence(samples: Singles) -> Floats:
+def fine_prominence(samples: Floats) -> Floats:
     """Power over the local spectrum from 0 to one half, on a grid finer than the bins."""
     nfft = _PADDING * _quick_length(samples.size)
-    power = segment_power(samples[None], samples.size, 1, nfft=nfft)[0, 0]
+    power = segment_power(samples[None].astype(np.float32), samples.size, 1, nfft=nfft)[0, 0]
     blocks = power[:-1:_PADDING]
     blocks = np.sort(blocks[: blocks.size // _FLOOR_BINS * _FLOOR_BINS].reshape(-1, _FLOOR_BINS))
     # Lines may fill most bins, so take a low quantile, scaled to the mean of an exponential.
@@ -114,9 +114,11 @@ def true_rate(prominence: Floats, stated: float) -> float:
     return rate
 
 
-def local_spectrum(residual: Singles, share: float) -> Floats:
+def local_spectrum(residual: Floats, share: float) -> Floats:
     """The mean power about each bin of a signal of which a fit has left only a share."""
-    spectrum = np.fft.rfft(residual, _quick_length(residual.size), norm="forward")
+    spectrum = np.fft.rfft(
+        residual.astype(np.float32), _quick_length(residual.size), norm="forward"
+    )
     power = np.square(np.abs(spectrum), dtype=np.float64)
     return _moving_mean(power, _NEIGHBOURS) * ((2 * power.size - 2) ** 2 / (residual.size * share))
 
@@ -139,7 +141,7 @@ def _quick_length(size: int) -> int:
 
 def _moving_mean(values: Floats, width: int) -> Floats:
     """The mean about each value, with the first and last taken to repeat beyond the ends."""
-    padded = values.take(np.arange(-(width // 2), values.size + width // 2), mode="clip")
+    padded = np.concatenate([values[:1].repeat(width // 2), values, values[-1:].repeat(width // 2)])
     return np.convolve(padded, np.full(width, 1 / width), "valid")
 
 

@@ -32,13 +32,17 @@ _PIECES_HANDICAP = 0.25  # Pieces can also absorb bursts of EEG, so they must wi
 
 @dataclass(frozen=True, eq=False)
 class _Fit:
-    """An artefact, what it leaves (0 where unknown), its number of parameters and its lines."""
+    """An artefact, what it leaves (0 where unknown), its number of parameters and its lines.
+
+    `spectrum` is the local spectrum of what is left, if fitting has already needed it.
+    """
 
     artefact: Floats
     residual: Floats
     known: Mask
     parameters: int
     rates: Floats = field(default_factory=lambda: np.zeros(0))
+    spectrum: Floats | None = None
 
     @cached_property
     def share(self) -> float:
@@ -51,10 +55,6 @@ class _Fit:
         counts = _part_sums(self.known)
         power = _part_sums(self.residual**2)[counts > 0] / counts[counts > 0]
         return float(np.log(power + 1e-30).mean()) - 2 * math.log(self.share)
-
-    @cached_property
-    def spectrum(self) -> Floats:
-        return lines.local_spectrum(self.residual.astype(np.float32), self.share)
 
 
 def artefact_steps(steps: Floats, rate: float) -> Floats | None:
@@ -75,11 +75,14 @@ def artefact_steps(steps: Floats, rate: float) -> Floats | None:
     known = ~np.isnan(steps)
     steps = np.where(known, steps, 0)
     fit = _fit_repeats(steps, known, rate)
-    if fit is None or not _settles(fit, steps):
+    if fit is None or not _settles(fit):
         fit = _best_fit(steps, known, rate, fit)
     if fit is None:
         return None
-    return fit.artefact - lines.bridging(fit.spectrum, fit.rates, steps.size)
+    spectrum = (
+        lines.local_spectrum(fit.residual, fit.share) if fit.spectrum is None else fit.spectrum
+    )
+    return fit.artefact - lines.bridging(spectrum, fit.rates, steps.size)
 
 
 def typical_size(values: Floats) -> float:
@@ -87,68 +90,70 @@ def typical_size(values: Floats) -> float:
     return 1.4826 * float(np.partition(np.abs(values), values.size // 2)[values.size // 2])
 
 
-def _settles(fit: _Fit, steps: Floats) -> bool:
+def _settles(fit: _Fit) -> bool:
     """Whether a fit leaves no sign of the artefact, so that no other need be tried."""
-    power = fit.residual**2
-    total, sixth = power.sum(), power.size // 6
-    ends, middle = power[:sixth].sum() + power[-sixth:].sum(), power[2 * sixth : -2 * sixth].sum()
-    # A wrong frequency errs most at the ends, and a misplaced pulse leaves a spike.
-    if (
-        total > 0.1 * (steps @ steps)
-        or ends > 2 * middle
-        or power @ power * power.size > 8 * total**2
-    ):
+    left, removed = fit.residual**2, fit.artefact**2
+    total, sixth = left.sum(), left.size // 6
+    ends, middle = left[:sixth].sum() + left[-sixth:].sum(), left[2 * sixth : -2 * sixth].sum()
+    misplaced_pulse = left.max() > max(0.05 * removed.max(), 40 * total / left.size)
+    left_at_pulses = left @ removed * left.size > 1.5 * total * removed.sum()
+    # A wrong frequency errs most at the ends.
+    if misplaced_pulse or left_at_pulses or ends > 4 * middle or total > 0.1 * removed.sum():
         return False
     # A drift of gain or of phase leaves, part by part, the artefact's own shape or its slope.
-    shapes = np.array([fit.artefact, np.gradient(fit.artefact)])
-    explained = _part_sums(shapes * fit.residual) ** 2 / (_part_sums(shapes**2) + 1e-30)
+    shapes = np.array([fit.artefact[1:-1], fit.artefact[2:] - fit.artefact[:-2]])
+    explained = _part_sums(shapes * fit.residual[1:-1]) ** 2 / (_part_sums(shapes**2) + 1e-30)
     return bool(explained.sum() < 0.05 * total)
 
 
 def _best_fit(steps: Floats, known: Mask, stated: float, repeats: _Fit | None) -> _Fit | None:
-    prominence = lines.fine_prominence(steps.astype(np.float32))
+    prominence = lines.fine_prominence(steps)
     # Narrow pulses have weak low harmonics, but their magnitude has strong ones.
-    evidence = prominence + lines.fine_prominence(np.abs(steps, dtype=np.float32))
+    evidence = prominence + lines.fine_prominence(np.abs(steps))
     rate = lines.true_rate(evidence, stated)
-    fits = [] if repeats is None else [_with_gain(repeats)]
+    fits = [] if repeats is None else [repeats]
     if lines.is_present(
         lines.at_rates(evidence, _apart(np.arange(1, 49), rate, steps.size) * rate)
     ):
         sinusoids, rate = _fit_sinusoids(steps, known, rate, prominence)
-        fits.append(_with_gain(sinusoids))
-    if not fits:
-        return None
-    best, pieces = min(fits, key=lambda fit: fit.cost), _fit_pieces(steps, known, rate)
+        fits.append(sinusoids)
+    best = min(fits, key=lambda fit: fit.cost, default=None)
+    # A few lines that settle need no rival, but very many may be standing in for a sharp edge.
+    if best is None or (best.parameters < 0.03 * steps.size and _settles(best)):
+        return best
+    best, pieces = _with_gain(best), _fit_pieces(steps, known, rate)
     return pieces if pieces.cost + _PIECES_HANDICAP < best.cost else best
 
 
 def _fit_repeats(steps: Floats, known: Mask, rate: float) -> _Fit | None:
     """The standing lines of the mean repeat, if the sampled pulses repeat at least twice."""
-    pulses, period = _repeat(rate, steps.size)
-    if period < 2 or np.count_nonzero(known) < 1.8 * period:
+    period, place, bins = _repeat(rate, steps.size)
+    count = int(np.count_nonzero(known))
+    if not 1 < period <= count / 1.8:
         return None
-    place = np.arange(steps.size) % period
     mean = np.bincount(place, steps) / np.maximum(np.bincount(place, known), 1)
-    whole = _Fit(mean[place], (steps - mean[place]) * known, known, period)
-    bins = np.rint(lines.alias(np.arange(1, period // 2 + 1) * pulses / period) * period)
-    bins, spectrum = bins.astype(np.int64), np.fft.rfft(mean)
-    power = np.abs(spectrum[bins] / period) ** 2 * np.count_nonzero(known)
-    prominence = power / (lines.at_rates(whole.spectrum, bins / period) + 1e-30)
+    spectrum = lines.local_spectrum((steps - mean[place]) * known, (count - period) / steps.size)
+    amplitudes = np.fft.rfft(mean)
+    power = np.abs(amplitudes[bins] / period) ** 2 * count
+    prominence = power / (lines.at_rates(spectrum, bins / period) + 1e-30)
     if not lines.is_present(prominence):
         return None
-    bins = bins[lines.standing(prominence)]
-    kept = np.zeros_like(spectrum)
-    kept[bins] = spectrum[bins]
+    bins, kept = bins[lines.standing(prominence)], np.zeros_like(amplitudes)
+    kept[bins] = amplitudes[bins]
     artefact = np.fft.irfft(kept, period)[place]
-    residual = (steps - artefact) * known
-    return _Fit(artefact, residual, known, 2 * bins.size, bins / period)
+    return _Fit(artefact, (steps - artefact) * known, known, 2 * bins.size, bins / period, spectrum)
 
 
-@lru_cache(maxsize=64)
-def _repeat(rate: float, size: int) -> tuple[int, int]:
-    """The pulses and samples after which a sampled train repeats, or zeros if it does not."""
+@lru_cache(maxsize=8)
+def _repeat(rate: float, size: int) -> tuple[int, Integers, Integers]:
+    """The period of a sampled train, each sample's place in it, and the bin of each harmonic.
+
+    The period is 1 if the train does not repeat within `size` samples.
+    """
     ratio = Fraction(rate).limit_denominator(size)
-    return ratio.as_integer_ratio() if abs(ratio - rate) * size < 1e-6 else (0, 0)
+    pulses, period = ratio.as_integer_ratio() if abs(ratio - rate) * size < 1e-6 else (0, 1)
+    bins = np.arange(1, period // 2 + 1) * pulses % period
+    return period, np.arange(size) % period, np.minimum(bins, period - bins)
 
 
 def _fit_sinusoids(
@@ -171,9 +176,7 @@ def _fit_sinusoids(
         rate += error
         if error * (slope @ residual) > 0.02 * (residual @ residual):
             continue
-        heights = lines.at_rates(
-            lines.fine_prominence(residual.astype(np.float32)), harmonics * rate
-        )
+        heights = lines.at_rates(lines.fine_prominence(residual), harmonics * rate)
         heights[orders - 1] = np.inf
         further = _apart(harmonics[lines.standing(heights)], rate, 64 * steps.size)
         if heights[further - 1].max(initial=0, where=~np.isin(further, orders)) < lines.CLEAR:
@@ -265,7 +268,7 @@ def _with_gain(fit: _Fit) -> _Fit:
         gains = _part_sums(varied.residual * fit.artefact)[energy > 0] / energy[energy > 0]
         change = np.interp(np.arange(size), centres / energy[energy > 0], gains) * fit.artefact
         artefact, residual = varied.artefact + change, varied.residual - change * fit.known
-        varied = replace(varied, artefact=artefact, residual=residual)
+        varied = replace(varied, artefact=artefact, residual=residual, spectrum=None)
         if varied.cost > fit.cost - 0.15:
             return fit
     return varied

@@ -61,7 +61,7 @@ def _clean(epoch: Singles, fs: float, periods: list[tuple[int, int, float]]) -> 
     """Clean one epoch, given the first sample, end and frequency of each period near it."""
     signal = epoch.astype(np.float64)
     doubtful = _near([edge for period in periods for edge in period[:2]], _MARGIN * fs, epoch.size)
-    steps = np.diff(signal, prepend=np.nan)
+    steps = _steps(signal)
     steps[doubtful] = np.nan
     artefact, found, off = np.zeros(epoch.size), False, ~doubtful
     for first, last, frequency in periods:
@@ -73,7 +73,7 @@ def _clean(epoch: Singles, fs: float, periods: list[tuple[int, int, float]]) -> 
         elif (estimate := artefact_steps(steps[span], frequency / fs)) is not None:
             artefact[span], found = estimate, True
     signal -= np.cumsum(artefact)
-    dropped = _stray_pulses(signal, doubtful, off, fs)
+    dropped = _stray_pulses(signal, doubtful, off, fs) if doubtful.any() else doubtful
     if found or dropped.any():
         signal[dropped] = np.nan
         if dropped.any() and np.mean(~np.isnan(signal)) < _LEAST_LEFT:
@@ -87,7 +87,7 @@ def _stray_pulses(signal: Floats, doubtful: Mask, off: Mask, fs: float) -> Mask:
 
     All the stimulated part is doubtful if it is still far rougher than the part that is `off`.
     """
-    steps = np.diff(signal, prepend=np.nan)
+    steps = _steps(signal)
     known = ~np.isnan(steps)
     if not (doubtful & known).any():
         return np.zeros_like(doubtful)
@@ -98,6 +98,10 @@ def _stray_pulses(signal: Floats, doubtful: Mask, off: Mask, fs: float) -> Mask:
     size = typical_size(trusted if trusted.size >= _LEAST_SAMPLES else steps[known])
     pulses = np.flatnonzero(doubtful & (np.abs(steps) > _OUTLIER * size))
     return _near(pulses.tolist(), _PULSE_REACH * fs, signal.size)
+
+
+def _steps(signal: Floats) -> Floats:
+    return np.concatenate([[np.nan], signal[1:] - signal[:-1]])
 
 
 def _near(indices: list[int], reach: float, size: int) -> Mask:
@@ -111,10 +115,10 @@ def _near(indices: list[int], reach: float, size: int) -> Mask:
 def _levelled(signal: Floats, fs: float) -> Floats:
     """The signal without the shifts of level that unseen pulses leave across its dropouts."""
     lost = np.isnan(signal)
+    if not lost.any():
+        return signal
     firsts, lasts = true_runs(lost)
     inner = (firsts > 0) & (lasts < signal.size)
-    if not inner.any():
-        return signal
     firsts, lasts = firsts[inner], lasts[inner]
     jumps = signal[lasts] - signal[firsts - 1]
     large = np.abs(jumps) > _OUTLIER * typical_size(np.diff(signal[~lost]))

@@ -9,7 +9,6 @@ import numpy as np
 from somnicta.core.arrays import Floats, Integers, Mask, true_runs
 from somnicta.core.plain import number, text_table
 
-
 _FIGURES = {
     "total_recording_minutes": (
         "Total recording time",

@@ -8,7 +8,7 @@ import numpy as np
 from somnicta.core.hypnogram import Hypnogram
 from somnicta.core.plain import number
 from somnicta.core.progress import Progress
-from somnicta.sleep.agreement import Agreement, agreement
+from somnicta.sleep.comparison import Agreement, agreement
 from somnicta.sleep.emission import TrainingSet
 from somnicta.sleep.folds import blocked_folds, recording_folds, without_fold
 from somnicta.sleep.model import Model
