@@ -38,13 +38,16 @@ def test_a_label_tells_the_kind(label, kind):
     assert kinds(label) == (kind,)
 
 
-@pytest.mark.parametrize("shaft", ["LA{}", "EEG B'{}-Ref", "C{}", "A{}", "HR{}", "POL RH {}"])
+@pytest.mark.parametrize(
+    "shaft", ["LA{}", "EEG B'{}-Ref", "C{}", "A{}", "HR{}", "RIP{}", "POL RH {}"]
+)
 def test_numbered_contacts_of_one_shaft_are_intracranial(shaft):
     assert kinds(*(shaft.format(n) for n in range(1, 9)), "ECG") == (*["ieeg"] * 8, "ecg")
 
 
 def test_the_rows_of_a_cap_and_counted_channels_are_no_shafts():
     assert set(kinds(*(f"C{n}" for n in range(1, 7)), "Cz", "T3", "T4", "T5", "T6")) == {"eeg"}
+    assert set(kinds("F1", "F2", "F3", "F4")) == {"eeg"}
     assert set(kinds(*(f"EEG {n:03}" for n in range(1, 9)))) == {"eeg"}
     assert set(kinds(*(f"EEG{n}" for n in range(1, 9)))) == {"eeg"}
     assert set(kinds(*(f"E{n}" for n in range(1, 9)), *(f"ch{n}" for n in range(8)))) == {""}
@@ -98,6 +101,8 @@ def test_a_derivation_is_recorded_only_where_both_channels_are():
     first, second = recording_of("A", "B").signals
     derived = with_channels(Recording((first.portion(0, 150), second.portion(100, 200))), "A-B")
     assert list(derived.recorded) == [(1_000_000, 1_500_000)]
+    with pytest.raises(SomnictaError, match="never recorded at the same time"):
+        with_channels(Recording((first.portion(0, 100), second.portion(100, 200))), "A-B")
 
 
 def test_a_derivation_needs_two_channels_at_one_rate():

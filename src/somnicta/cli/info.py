@@ -69,7 +69,7 @@ def _timelines(paths: Sequence[Path], flags: RecordingFlags, zone: str | None) -
 
 def _of_recording(recording: Recording) -> _Description:
     recorded = recording.recorded
-    gaps = Intervals(0, recorded.stops[-1]) - recorded
+    gaps = Intervals(0, recorded.stops.max(initial=0)) - recorded
     try:
         picked = eeg_channels(recording)
     except SomnictaError:

@@ -28,7 +28,9 @@ _KIND_WORDS = {
     "trig": _words("trig|status|event|mark|annot|photic|sync", "sti|stim|trg|ttl|mkr|mk"),
     "eog": _words("eog|eye|ocul", r"[lr]oc(?!\d)"),
     "emg": _words("emg|chin|menton|submental|tibial|jambe", "[lr]?legs?|[lr]?arm|[lr]?delt"),
-    "resp": _words("resp|flow|thor|abd|chest|nasal|snor|therm|effort|cannula|ribcage", "rip|sum"),
+    "resp": _words(
+        "resp|flow|thor|abd|chest|nasal|snor|therm|effort|cannula|ribcage", r"(?:rip|sum)(?!\s?\d)"
+    ),
     "misc": _words(
         "s[ap]o2|oxy|puls|pleth|temp(?!or)|posi|body|light|batter|voltage|imp.{1,2}dan|audio"
         "|sound|accel|gyro|activi|press|cpap|co2|hypno|stage",
@@ -47,7 +49,6 @@ _EYES = re.compile(r"e[12](?:[\s:/-]?(?:[am][12]|e[12]|fpz))?")
 _PLACEHOLDER = re.compile(r"[-.\s]+(?:\d+|\(\d+\))?")
 _COUNTING_WORDS = {"eeg", "e", "ch", "chan", "channel", "sig", "signal", "dc", "aux", "exg", "x"}
 _LEAST_CONTACTS = 4
-_MOST_SCALP_COLUMNS = 10
 _OTHER_QUANTITY = re.compile(r"%|.*ohms?|bpm|hz|.*(?:°|deg).*|cmh2o|mmhg|m?g|db|lx|pa|m?s|.+/.+")
 
 
@@ -97,8 +98,8 @@ def _contact_series(sites: Sequence[str]) -> set[str]:
     has_cap = any(map(_SCALP_ONLY.match, sites))
 
     def is_series(name: str, found: set[int]) -> bool:
-        if _SCALP.match(f"{name}1") and max(found) <= _MOST_SCALP_COLUMNS:
-            return not has_cap and found.issuperset(range(1, _LEAST_CONTACTS + 1))
+        if all(_SCALP.match(f"{name}{number}") for number in found):
+            return not has_cap and found.issuperset(range(1, _LEAST_CONTACTS + 2))
         return any(found.issuperset(range(low, low + _LEAST_CONTACTS)) for low in found)
 
     return {name for name, found in numbers.items() if is_series(name, found)}

@@ -102,6 +102,11 @@ def _bipolar(name: str, first: Channel, second: Channel) -> Channel:
         )
     source = _Difference(first, second)
     shared = _covered(first) & _covered(second)
+    if not shared:
+        raise SomnictaError(
+            f'Cannot derive "{name}": "{first.name}" and "{second.name}" are never recorded at '
+            "the same time. Pick two others."
+        )
     segments = tuple(Segment(start, stop - start, source, start) for start, stop in shared)
     return replace(first, name=name, segments=segments, bad=first.bad or second.bad)
 

@@ -108,7 +108,8 @@ def read_mef(path: Path, password: str | None) -> Part:
         channels.append(
             _channel(_MefSource(session, *grid, reads_per_reader), info, recorded, start)
         )
-    return Part(str(path), tuple(channels), Clock("zoned", UTC).moment(start))
+    moment, patient = Clock("zoned", UTC).moment(start), infos[0]["subject_id"] or ""
+    return Part(str(path), tuple(channels), moment, patient=patient)
 
 
 def _checked_start(infos: list[dict[str, Any]], path: Path) -> int:

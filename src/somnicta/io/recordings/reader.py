@@ -8,6 +8,8 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+import numpy as np
+
 from somnicta.core.channel_kinds import BRAIN_KINDS
 from somnicta.core.channels import kinds_of, source_channels, with_channels
 from somnicta.core.errors import SomnictaError, warn
@@ -73,8 +75,8 @@ def read_recording(
     sources = list(cast("Iterable[PathLike | BaseRaw]", source if several else [source]))
     parts = _parts(sources, password)
     name = _name(sources, parts)
-    names = [channels] if isinstance(channels, str) else channels
-    needed = None if names is None else _needed(parts, names, name)
+    names = None if channels is None else np.atleast_1d(channels).tolist()
+    needed = _needed(parts, names, name) if names else None
     placed, start = place([_calibrated(part, unit, needed) for part in parts], zone)
     recording = Recording(_joined(placed, chosen=names is not None), start, name)
     if names is not None:
