@@ -26,7 +26,7 @@ _POOLING = 30.0
 _DIAGONAL = 0.02
 _ROUNDS = 12
 _FENCE = 4  # Central ranges beyond which a value is an artefact: about 11 SD.
-_LEAST_GAIN = 0.04  # Nats per row and column by which a map must beat leaving the rows alone.
+_LEAST_GAIN = 0.02  # Nats per row and column by which a map must beat leaving the rows alone.
 _MIX_PENALTY = 0.05  # Breaks ties in favour of the training mix.
 
 

@@ -1,4 +1,4 @@
-"""The emission model of the published classifiers: a transform, densities and a floor."""
+"""The core of the published classifiers: a transform, densities and a floor."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -8,7 +8,7 @@ import numpy as np
 from somnicta.core.arrays import Floats, Integers, Mask
 from somnicta.core.state import storable
 from somnicta.sleep.densities import Gaussians, Kernels, Moments, Reals
-from somnicta.sleep.emission import UNLABELLED, Evidence, Rows
+from somnicta.sleep.emission import UNLABELLED, Evidence
 from somnicta.sleep.projection import Affine
 from somnicta.sleep.published.rejection import FloorRule, Guard
 from somnicta.sleep.published.selection import Steps
@@ -43,20 +43,14 @@ class Scorer:
     floor: float | None
     guard: Guard | None
 
-    @property
-    def memory(self) -> int:
-        """No earlier row matters."""
-        return 0
-
-    def evidence(self, rows: Rows, *, causal: bool) -> Evidence:
-        """The evidence in each row, which is causal either way."""
-        usable = rows.usable & complete(rows.values)
-        values = rows.values[usable]
-        found = self.densities.log_density(self.projection(values))
-        log_likelihood = np.zeros((len(usable), found.shape[1]))
+    def judge(self, rows: Floats) -> Evidence:
+        """The evidence in each row. A row with a missing value is an outlier."""
+        usable = complete(rows)
+        found = self.densities.log_density(self.projection(rows[usable]))
+        log_likelihood = np.zeros((len(rows), found.shape[1]))
         log_likelihood[usable] = found
-        outlier = rows.usable.copy()
-        outlier[usable] = self._rejects(values, found.max(axis=1))
+        outlier = ~usable
+        outlier[usable] = self._rejects(rows[usable], found.max(axis=1))
         return Evidence(log_likelihood, outlier)
 
     def _rejects(self, values: Reals, best: Floats) -> Mask:

@@ -36,7 +36,7 @@ class Steps:
     sparse
         Whether an L1-penalised classifier then keeps only the best few axes.
     n_jobs
-        Threads for the cross-validation of ``"svr"``.
+        Processes for the cross-validation of ``"svr"``.
     """
 
     selector: Selector = "discriminant"
@@ -104,15 +104,13 @@ def _eliminate(moments: Moments) -> Integers:
 
 
 def _eliminate_by_regression(rows: Floats, codes: Integers, n_jobs: int | None) -> Integers:
-    from joblib import parallel_config
     from sklearn.feature_selection import RFECV
     from sklearn.svm import SVR
 
     if rows.shape[1] <= _FEW:
         return np.arange(rows.shape[1])
     search = RFECV(SVR(kernel="linear"), step=5, min_features_to_select=_FEW, n_jobs=n_jobs)
-    with parallel_config(backend="threading"):
-        return np.flatnonzero(search.fit(rows, codes).support_)
+    return np.flatnonzero(search.fit(rows, codes).support_)
 
 
 def _principal_axes(rows: Floats, weights: Floats, share: float) -> Affine:

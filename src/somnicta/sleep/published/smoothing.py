@@ -39,5 +39,5 @@ def average_neighbours(probabilities: Floats, usable: Mask, taps: int, std: floa
     for first, last in zip(*true_runs(usable), strict=True) if taps > 1 else ():
         padding = min(3 * taps, int(last - first) - 1)
         run = probabilities[first:last]
-        averaged[first:last] = filtfilt(window / window.sum(), 1.0, run, axis=0, padlen=padding)
+        averaged[first:last] = filtfilt(window / window.sum(), [1.0], run, axis=0, padlen=padding)
     return np.maximum(averaged, 0)
