@@ -1,7 +1,7 @@
 """What chance alone would catch, under each null hypothesis."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal
@@ -16,6 +16,7 @@ from somnicta.forecasting.daily import Calendar
 from somnicta.forecasting.record import Outcome
 from somnicta.forecasting.results import ratio
 from somnicta.forecasting.rotation import Circle, Slots, in_blocks
+from somnicta.forecasting.within_states import Clusters
 
 ChanceName = Literal["shift", "daily", "sleep", "surrogate", "schelter", "snyder"]
 
@@ -132,13 +133,13 @@ def _daily(outcome: Outcome, _: Slots, null: Null) -> Draws:
 
 
 def _sleep(outcome: Outcome, slots: Slots, null: Null) -> Draws:
-    """The warnings turn within each state's joined time, all by the same part of a full turn."""
-    parts = null.turns(_FINE_TURN) / _FINE_TURN
-    catches = np.zeros(parts.size, dtype=np.int64)
-    for circle in _state_circles(outcome, slots):
-        catches += circle.catches((parts * circle.length).astype(np.int64))
-    expected = sum(circle.expected() for circle in _state_circles(outcome, slots.evident))
-    return _sampled(outcome, expected, catches)
+    """The warnings turn within each state's joined time."""
+    if outcome.record.states is None:
+        raise SomnictaError('The chance "sleep" needs sleep states. Give them (--hypnogram).')
+    clusters = Clusters.of(outcome, slots, outcome.record.states)
+    catches = clusters.catches(null.turns(_FINE_TURN) / _FINE_TURN)
+    expected = np.clip(catches[1:].mean(), 0, outcome.record.targets.size)
+    return _sampled(outcome, float(expected), np.rint(catches).astype(np.int64))
 
 
 def _schelter(outcome: Outcome, _slots: Slots, _null: Null) -> Draws:
@@ -159,20 +160,6 @@ def _recorded_circle(outcome: Outcome, slots: Slots) -> Circle:
     first, last = outcome.policy.timely(outcome.record.targets)
     starts = slots.before(first)
     return Circle(slots.count, Intervals(fired, fired + 1), starts, slots.before(last + 1) - starts)
-
-
-def _state_circles(outcome: Outcome, slots: Slots) -> Iterator[Circle]:
-    states, onsets = outcome.record.states, outcome.record.targets
-    if states is None:
-        raise SomnictaError('The chance "sleep" needs sleep states. Give them (--hypnogram).')
-    # A seizure on the alarms' grid is caught from either side, as if it lasted for one step.
-    on_grid = [slots.before(end + 1) > slots.before(end) for end in outcome.policy.timely(onsets)]
-    widths = np.where(np.all(on_grid, axis=0), slots.step + 1, 1)
-    labels, warnings = states.before(onsets), outcome.warnings
-    for name in np.unique(labels):
-        time, own = states.leading[name], labels == name
-        marks = Intervals(time.elapsed(warnings.starts), time.elapsed(warnings.stops))
-        yield Circle(time.total, marks, time.elapsed(onsets[own]), widths[own])
 
 
 def _sampled(outcome: Outcome, expected: float, catches: Integers) -> Draws:

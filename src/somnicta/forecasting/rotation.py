@@ -9,14 +9,16 @@ they could have fired.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from somnicta.core.arrays import Integers
 from somnicta.core.intervals import Intervals
 from somnicta.core.time import Ticks
 
+_T = TypeVar("_T", bound=np.generic)
 _BLOCK_CELLS = 1 << 14  # Small enough to stay in the processor's cache.
 _ALARMS_THAT_SHOW_A_GRID = 10
 
@@ -148,7 +150,7 @@ class Circle:
         return np.where(self.widths > 0, self.widths, -3 * self.length)[:, None]
 
 
-def in_blocks(draws: Integers, cells_per_draw: int) -> Iterator[Integers]:
+def in_blocks(draws: NDArray[_T], cells_per_draw: int) -> Iterator[NDArray[_T]]:
     """The draws in parts, so that memory does not grow with their number."""
     size = max(_BLOCK_CELLS // max(cells_per_draw, 1), 16)
     return (draws[first : first + size] for first in range(0, draws.size, size))

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 from typing import Any, Self
 
 import numpy as np
 
-from somnicta.core.arrays import Labels
+from somnicta.core.arrays import Integers, Labels
 from somnicta.core.errors import SomnictaError, quoted
 from somnicta.core.events import Events
 from somnicta.core.hypnogram import Hypnogram
@@ -57,16 +57,36 @@ class States:
 
     def at(self, times: Ticks) -> Labels:
         """The state at each time. A time in a gap has that of the last recorded moment."""
-        return self._look_up(self.times, times)
+        return self._names[_codes(_bouts(self.times), times)]
 
     def before(self, onsets: Ticks) -> Labels:
         """The state just before each onset, or before the gap that holds it."""
-        return self._look_up(self.leading, onsets)
+        return self._names[self.codes_before(onsets)]
 
-    def _look_up(self, spans: Mapping[str, Intervals], times: Ticks) -> Labels:
-        last_seen = self.recorded.at_elapsed(np.maximum(self.recorded.elapsed(times + 1) - 1, 0))
-        inside = [span.contains(last_seen) for span in spans.values()]
-        return np.asarray(np.array(list(spans))[np.argmax(inside, axis=0)])
+    def codes_before(self, onsets: Ticks) -> Integers:
+        """`before`, as positions among the states."""
+        return _codes(self._leading_bouts, onsets)
+
+    @property
+    def _names(self) -> Labels:
+        return np.array(list(self.times))
+
+    @cached_property
+    def _leading_bouts(self) -> tuple[Ticks, Integers]:
+        return _bouts(self.leading)
+
+
+def _bouts(spans: Mapping[str, Intervals]) -> tuple[Ticks, Integers]:
+    """The start of every bout of any state, sorted, and the position of its state."""
+    starts = np.concatenate([span.starts for span in spans.values()])
+    codes = np.repeat(np.arange(len(spans)), [len(span) for span in spans.values()])
+    order = np.argsort(starts, kind="stable")
+    return starts[order], codes[order]
+
+
+def _codes(bouts: tuple[Ticks, Integers], times: Ticks) -> Integers:
+    starts, codes = bouts
+    return codes[np.searchsorted(starts[1:], times, side="right")]
 
 
 def _plain_states(labels: Mapping[str, Any], clock: Clock) -> dict[str, Intervals]:
