@@ -4,8 +4,8 @@ import numpy as np
 
 from somnicta.core.arrays import Floats, Integers, softmax
 
-_POWERS = np.geomspace(0.2, 2, 21)
-_PRIOR_EPOCHS = 10  # With few labels to go by, the power stays near 1.
+_POWERS = np.geomspace(0.1, 2, 27)
+_USUAL_POWER = 0.4  # With few labels to go by, the power stays near this.
 
 
 def best_power(probabilities: Floats, codes: Integers) -> float:
@@ -13,7 +13,7 @@ def best_power(probabilities: Floats, codes: Integers) -> float:
     logs = np.log(np.maximum(probabilities, 1e-300))
     truth = np.eye(probabilities.shape[1])[codes]
     errors = [np.square(softmax(power * logs) - truth).sum() for power in _POWERS]
-    return float(_POWERS[np.argmin(errors + _PRIOR_EPOCHS * np.log(_POWERS) ** 2 / 10)])
+    return float(_POWERS[np.argmin(errors + np.log(_POWERS / _USUAL_POWER) ** 2)])
 
 
 def calibration_error(confidence: Floats, correct: Floats, bins: int = 10) -> float:

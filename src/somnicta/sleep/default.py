@@ -4,15 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from somnicta.core.arrays import Floats, Integers, Mask
+from somnicta.core.arrays import Floats, Integers, Mask, softmax
 from somnicta.core.state import storable
 from somnicta.core.time import HOUR
 from somnicta.features.bands import BandRecipe
 from somnicta.sleep.calibration import best_power
 from somnicta.sleep.context import overlapping_blocks
 from somnicta.sleep.decoder import Decoder, count_transitions
+from somnicta.sleep.densities import Gaussians, Moments
 from somnicta.sleep.emission import Evidence, Rows, TrainingSet, pool
-from somnicta.sleep.ensemble import Ensemble
+from somnicta.sleep.ensemble import BOUND, Ensemble
 from somnicta.sleep.folds import blocked_folds, recording_folds, without_fold
 from somnicta.sleep.model import Classifier, Method
 from somnicta.sleep.recentring import Recentring
@@ -21,8 +22,7 @@ from somnicta.sleep.scaling import Scaling
 _TEMPER = 1 / 3
 _FOLDS = 3
 _LONGEST_REACH = 2880  # Epochs.
-_NEW_NIGHT = 0.7  # Blocks of one night agree better than two nights do, so confidence is cut.
-_DOUBT = 0.1  # Evidence weakens by this share for each SD that the features had to be moved.
+_NEW_NIGHT = 0.9  # Blocks of one night agree better than two nights do, so confidence is cut.
 
 
 @storable("default")
@@ -68,7 +68,10 @@ class DefaultEmission:
         outlier = rows.usable & self.recentring.outliers(values)
         ensemble = self.causal if causal else self.offline
         log_likelihood = ensemble.log_likelihood(values, rows.usable & ~outlier) + self.bias
-        return Evidence(log_likelihood / (1 + _DOUBT * moved[:, None]), outlier)
+        if not causal and moved.any():
+            own = _self_taught(values, rows.usable & ~outlier, log_likelihood)
+            log_likelihood += (own - log_likelihood) * moved[:, None] / 2
+        return Evidence(log_likelihood, outlier)
 
 
 def fit_default(training: TrainingSet) -> Classifier:
@@ -96,6 +99,13 @@ def fit_default(training: TrainingSet) -> Classifier:
 
 
 DEFAULT = Method(BandRecipe.at_rate, fit_default)
+
+
+def _self_taught(values: Floats, usable: Mask, log_likelihood: Floats) -> Floats:
+    """A second opinion, from a discriminant fitted to a new night's own provisional stages."""
+    rows = values.clip(-BOUND, BOUND)
+    moments = Moments.weighted(rows[usable], softmax(_TEMPER * log_likelihood[usable]))
+    return Gaussians.of(moments, moments.covariances(np.inf, diagonal=0.01)).log_density(rows)
 
 
 def _shares(codes: Integers, n_stages: int) -> Floats:

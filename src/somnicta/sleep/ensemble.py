@@ -20,7 +20,7 @@ _CAUSAL_REACHES = ((2, 0), (1, 0), (3, 0), (5, 0), (14, 0))
 _HIDDEN_UNITS = 64
 _WIDTH = 5
 _BLOCK = 2048
-_BOUND = 4.0  # Standard deviations. A discriminant would trust a wilder value without limit.
+BOUND = 4.0  # Standard deviations. A discriminant would trust a wilder value without limit.
 
 
 @storable("views")
@@ -46,7 +46,7 @@ class Views:
     def fit(cls, rows: Floats, codes: Integers, n_stages: int, reaches: Reaches) -> Self:
         """Fit to labelled, standardised rows."""
         generator = np.random.default_rng(0)
-        rows = rows.clip(-_BOUND, _BOUND)
+        rows = rows.clip(-BOUND, BOUND)
 
         def unit(weights: Floats) -> Floats:
             return np.asarray(weights / ((rows @ weights).std(axis=0) + 1e-9))
@@ -61,7 +61,7 @@ class Views:
 
     def __call__(self, rows: Floats, usable: Mask) -> list[Floats]:
         """What each member of the ensemble sees."""
-        rows = rows.clip(-_BOUND, _BOUND)
+        rows = rows.clip(-BOUND, BOUND)
         near = run_means(rows, usable, self.reaches[:1])
         steps, wide = np.hsplit(run_means(self.scores(rows), usable, self.reaches[1:]), 2)
         hidden = np.tanh(self.hidden((rows + 3 * near) / 4))

@@ -75,7 +75,7 @@ class Recentring:
         return (_ROUNDS + 1) * self.reach
 
     def correct(self, rows: Floats, usable: Mask, *, causal: bool) -> tuple[Floats, Floats]:
-        """The rows without their offset, and the size in SD of what was removed."""
+        """The rows without their offset, and the share of it, from 0 to 1, that was removed."""
         local = partial(window_mean, before=self.reach, after=0 if causal else self.reach)
         # Where no mix of stages explains the mean, as at another gain, all of it is offset.
         centre = local(rows, usable)
@@ -95,7 +95,7 @@ class Recentring:
         trust *= _ramp(size, _NOTICED)
         # The spread also depends on the mix of stages, so it is restored only half way.
         stretch = variance[:, :width].clip(1 / 4, 4) ** (-trust[:, None] / 4) - 1
-        return rows - trust[:, None] * offset + stretch * (rows - centre[:, :width]), trust * size
+        return rows - trust[:, None] * offset + stretch * (rows - centre[:, :width]), trust
 
     def outliers(self, rows: Floats) -> Mask:
         """Which rows are far from every component."""
