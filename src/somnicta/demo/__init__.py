@@ -1,0 +1,1 @@
+"""The simulated patient behind ``somnicta demo``, and the example files made from them."""

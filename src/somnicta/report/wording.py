@@ -1,0 +1,52 @@
+"""Numbers and nulls in the words that the figures and the page share."""
+
+import math
+from typing import NamedTuple
+
+
+class NullWords(NamedTuple):
+    """A null hypothesis: its label, what the forecaster has to beat, and who catches by chance."""
+
+    name: str
+    rival: str
+    agent: str
+
+
+NULLS = {
+    "shift": NullWords("Chance", "chance", "the same alarms at random times"),
+    "daily": NullWords("The clock", "the clock", "the same alarms on other days"),
+    "sleep": NullWords(
+        "Sleep state", "the sleep state", "the same warnings moved within each sleep state"
+    ),
+    "surrogate": NullWords("Shuffled seizures", "shuffled seizures", "the alarms"),
+    "schelter": NullWords("Random alarms", "random alarms", "as many false alarms at random"),
+    "snyder": NullWords("Random warnings", "random warnings", "as much warning at random"),
+}
+
+
+def p_value(value: float) -> str:
+    """A p-value as ``p = 0.03``, with enough digits to show its side of 0.05."""
+    if math.isnan(value):
+        return "p n/a"
+    if value < 0.001:
+        return "p < 0.001"
+    return f"p = {value:.4f}" if abs(value - 0.05) < 0.001 else f"p = {value:.2g}"
+
+
+def percent(share: float) -> str:
+    """A share in percent, which says 0% or 100% only where that is exact."""
+    if math.isnan(share):
+        return "n/a"
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "under 0.1%" if share < 0.5 else "over 99.9%"
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, as in ``1 seizure`` and ``1,200 seizures``."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(items: list[str]) -> str:
+    """Items as ``a, b and c``."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
