@@ -1,5 +1,7 @@
+import io
 import json
 import os
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,3 +49,18 @@ def cli(capsys):
         return Outcome(status, *capsys.readouterr())
 
     return run
+
+
+@dataclass(frozen=True)
+class Demo:
+    folder: Path
+    out: str
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """One run of ``somnicta demo``. Read its folder, but change only a copy."""
+    folder = tmp_path_factory.mktemp("demo")
+    with redirect_stdout(io.StringIO()) as out:
+        main(["demo", str(folder)])
+    return Demo(folder, out.getvalue())

@@ -74,7 +74,13 @@ class Patient:
         )
         return cls(add_stimulation(recording, _STIMULATION), labels, history)
 
-    def write_night(self, number: int, folder: Path) -> None:
+    def write_files(self, folder: Path) -> None:
+        """Write two labelled nights and the tables of the patient's history."""
+        self._write_night(1, folder)
+        self._write_night(2, folder)
+        self._write_history(folder)
+
+    def _write_night(self, number: int, folder: Path) -> None:
         """Write the EEG and the labels of one night, counted from 1."""
         first = (number - 1) * _DAY + _EVENING
         start = _START + timedelta(seconds=first)
@@ -88,7 +94,7 @@ class Patient:
         stages = self.labels.stages[(onsets >= first) & (onsets < first + _NIGHT)]
         write_hypnogram(Hypnogram.from_stages(stages, start=start), folder / f"night{number}.tsv")
 
-    def write_history(self, folder: Path) -> None:
+    def _write_history(self, folder: Path) -> None:
         """Write the tables of seizures, recorded time, spike counts, stimulation and detections."""
         history = self.history
         starts, stops = history.recorded.T
