@@ -7,17 +7,16 @@ from cyclopts import Group, Parameter
 
 from somnicta.cli.options import NO_TABLE_FLAGS, TableFlags
 from somnicta.cli.recorded import recorded_spans
+from somnicta.cli.scoring_options import NO_RULE_FLAGS, RuleFlags
 from somnicta.cli.terminal import show
 from somnicta.forecasting import assess
-from somnicta.forecasting.nulls import N_SHIFTS, ChanceName
-from somnicta.forecasting.policy import Denominator
+from somnicta.forecasting.nulls import ChanceName
 from somnicta.io.events import read_events, read_forecast
 from somnicta.io.files import check_output
 from somnicta.io.hypnograms import read_hypnogram
 from somnicta.io.tables import write_table
 from somnicta.risk import baseline_forecasts
 
-_RULE = Parameter(group=Group("Rules", sort_key=5))
 _OUTPUT = Parameter(group=Group("Output", sort_key=6))
 
 
@@ -33,15 +32,7 @@ def score(
     threshold: float | None = None,
     chance: tuple[ChanceName, ...] = ("shift",),
     hypnogram: Path | None = None,
-    refractory: Annotated[str | None, _RULE] = None,
-    rising_edge: Annotated[bool, _RULE] = False,
-    firing_window: Annotated[str | None, _RULE] = None,
-    firing_cutoff: Annotated[float, _RULE] = 0.5,
-    lead_gap: Annotated[str, _RULE] = "0",
-    postictal: Annotated[str | None, _RULE] = None,
-    fp_denominator: Annotated[Denominator, _RULE] = "interictal",
-    shifts: Annotated[int, _RULE] = N_SHIFTS,
-    seed: Annotated[int, _RULE] = 0,
+    rules: RuleFlags = NO_RULE_FLAGS,
     json: Annotated[bool, _OUTPUT] = False,
     plot: Annotated[Path | None, _OUTPUT] = None,
     seizure_table: Annotated[Path | None, _OUTPUT] = None,
@@ -78,26 +69,6 @@ def score(
         schelter and snyder are random predictors, which assume no clusters.
     hypnogram
         Sleep stages, for figures per state and for --chance sleep.
-    refractory
-        The least time between a forecast's alarms. The occurrence period by default.
-    rising_edge
-        Fire only where the score crosses the threshold from below.
-    firing_window
-        Apply the threshold to the firing power: the share of this much past time with a score
-        of at least --firing-cutoff.
-    firing_cutoff
-        The score from which a step adds to the firing power.
-    lead_gap
-        Score only seizures that begin at least this long after the last one ended.
-    postictal
-        Time after a seizure's end that is not interictal. By default the occurrence period,
-        from its onset.
-    fp_denominator
-        Count false alarms per interictal hour, or per recorded hour in total.
-    shifts
-        Number of random shifts.
-    seed
-        Seed of the shifts.
     json
         Print the figures as JSON.
     plot
@@ -109,6 +80,10 @@ def score(
     """
     for output in (plot, seizure_table, alarm_table):
         check_output(output, (seizures, alarms, forecast, recorded, hypnogram))
+    if plot:
+        from somnicta.report import check_figure_name
+
+        check_figure_name(plot)
     events = read_events(seizures, tables)
     result = assess(
         events,
@@ -121,15 +96,7 @@ def score(
         states=read_hypnogram(hypnogram, tables) if hypnogram else None,
         chance=chance,
         baselines=baseline_forecasts,
-        n_shifts=shifts,
-        seed=seed,
-        refractory=refractory,
-        rising_edge=rising_edge,
-        firing_window=firing_window,
-        firing_cutoff=firing_cutoff,
-        lead_gap=lead_gap,
-        postictal=postictal,
-        fp_denominator=fp_denominator,
+        **rules.keywords,
     )
     if plot:
         from somnicta.report import forecast_figure, save_figure
