@@ -1,7 +1,7 @@
 """The predictors of the baseline forecast: the clock, past seizures, markers and sleep.
 
-The spreads were chosen on the first 60% of twelve long records from responsive neurostimulators.
-Accuracy changes little if any of them is halved or doubled.
+The terms and their spreads were chosen on the first 60% of twelve long records from responsive
+neurostimulators.
 """
 
 from functools import reduce
@@ -13,14 +13,22 @@ from somnicta.core.arrays import Floats
 from somnicta.core.intervals import Intervals
 from somnicta.core.time import DAY, HOUR, Ticks
 from somnicta.risk.course import HOURS_PER_DAY, ratio
-from somnicta.risk.terms import PERIODS, Outlook, Term, fading_mean, fading_sum, running_mean
+from somnicta.risk.terms import (
+    PERIODS,
+    Outlook,
+    Term,
+    fading_mean,
+    fading_sum,
+    running_mean,
+    sums_by_time_of_day,
+)
 
 USUAL_RATE = 0.25 / HOURS_PER_DAY
 """Seizures an hour, as assumed before anything is known of a patient."""
 
 _CLOCK_SPREADS = np.array([0.6, 0.3, 0.17, 0.1, 0.07, 0.07])
 _SEASON = 60 * HOURS_PER_DAY
-_LAGS = np.array([0, 1, 2, 22, 23])  # Now, just before, and the coming hours a day earlier.
+_PROFILE_DAYS = 14
 
 
 def clock_term(outlook: Outlook) -> Term:
@@ -43,12 +51,13 @@ def history_terms(outlook: Outlook) -> list[Term]:
         _recent_rates(outlook, seized, base),
         _seizure_cycles(outlook, surplus, base),
         _recent_clock(outlook, surplus, seized),
+        _cluster_clock(outlook, seized),
         *(_waiting(outlook, back, spread) for back, spread in ((1, 0.4), (2, 0.3), (3, 0.2))),
     ]
 
 
 def marker_terms(outlook: Outlook, times: Ticks, values: Floats) -> list[Term]:
-    """A marker: its latest values, its averages and unrest, and the phases of its cycles."""
+    """A marker: its latest values, daily profile, averages and unrest, and its cycles' phases."""
     marker = _Marker(outlook, times, values)
     memories = np.array([2, 6, 24, 72, 240, 720])
     spreads = np.array([0.2, 0.2, 0.22, 0.22, 0.5, 0.5]) * outlook.relevance(memories)
@@ -58,11 +67,12 @@ def marker_terms(outlook: Outlook, times: Ticks, values: Floats) -> list[Term]:
     swings /= np.sqrt(running_mean(np.abs(swings) ** 2, marker.fresh) + 0.002)
 
     def latest(times: Ticks) -> Floats:
-        recent = np.column_stack([marker.at(times - lag * HOUR) for lag in _LAGS])
+        recent = np.column_stack([marker.at(times - lag * HOUR) for lag in range(3)])
         return np.hstack([recent, recent[:, :1] * outlook.day_waves(times, 1).view(np.float64)])
 
     return [
-        Term.of(latest, np.array([0.3, 0.1, 0.1, 0.1, 0.1, 0.15, 0.15]) * outlook.relevance(2)),
+        Term.of(latest, np.array([0.3, 0.1, 0.1, 0.15, 0.15]) * outlook.relevance(2)),
+        _daily_profile(outlook, marker.hourly),
         outlook.hourly(fading_mean(marker.hourly, memories), spreads),
         outlook.hourly(unrest[None], [0.8]),
         outlook.hourly(np.vstack([swings.real, swings.imag]), np.full(2 * len(PERIODS), 0.06)),
@@ -111,6 +121,31 @@ def _recent_clock(outlook: Outlook, surplus: Floats, seized: Floats) -> Term:
         return np.asarray((matches.real * emphasis).sum(axis=1, keepdims=True))
 
     return Term.of(favour, [0.15], 0.35)
+
+
+def _cluster_clock(outlook: Outlook, seized: Floats) -> Term:
+    """The time of day soon after a seizure, as followers need not keep the hours of leaders."""
+    recent = np.minimum(fading_sum(seized, HOURS_PER_DAY), 1)
+    recent -= running_mean(recent, outlook.observed)
+
+    def waves(times: Ticks) -> Floats:
+        clock = outlook.day_waves(times, 2).view(np.float64)
+        return np.asarray(recent[outlook.hour(times), None] * clock)
+
+    return Term.of(waves, np.full(4, 0.4))
+
+
+def _daily_profile(outlook: Outlook, hourly: Floats) -> Term:
+    """What a marker has lately been in the three hours of the day around the window."""
+    profile = sums_by_time_of_day(hourly, _PROFILE_DAYS) / _PROFILE_DAYS
+
+    def usual(times: Ticks) -> Floats:
+        before = outlook.hour(times)[:, None] - 1
+        wanted = outlook.hour(times + outlook.middle)[:, None] + np.arange(3)
+        hours = before - (before - wanted) % HOURS_PER_DAY
+        return np.where(hours >= 0, profile[np.maximum(hours, 0)], 0)
+
+    return Term.of(usual, np.full(3, 0.4) * outlook.relevance(2))
 
 
 def _waiting(outlook: Outlook, back: int, spread: float) -> Term:
@@ -179,7 +214,7 @@ def _stage_terms(outlook: Outlook, stage: Intervals, staged: Intervals) -> list[
     hours = outlook.hours
     shares, covered = (each.overlap(hours - HOUR, hours) / HOUR for each in (stage, staged))
     # What this hour of the day usually holds stands in wherever nothing is staged, as it is ahead.
-    usual = ratio(_sums_by_time_of_day(shares), _sums_by_time_of_day(covered))
+    usual = ratio(sums_by_time_of_day(shares), sums_by_time_of_day(covered))
     filled = shares + (1 - covered) * usual
     overall = running_mean(shares, covered)
     past_day = fading_mean(filled - overall, HOURS_PER_DAY)
@@ -193,9 +228,3 @@ def _stage_terms(outlook: Outlook, stage: Intervals, staged: Intervals) -> list[
         Term.of(now, outlook.relevance([0.5])),
         outlook.hourly(np.stack([filled, past_day]), outlook.relevance([1, 24]) * [0.4, 1]),
     ]
-
-
-def _sums_by_time_of_day(hourly: Floats) -> Floats:
-    """Each hour plus those that lie whole days before it."""
-    days = np.pad(hourly, (0, -len(hourly) % HOURS_PER_DAY)).reshape(-1, HOURS_PER_DAY)
-    return np.cumsum(days, axis=0).ravel()[: len(hourly)]

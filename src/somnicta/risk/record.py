@@ -42,7 +42,7 @@ class Record:
     hypnogram: Hypnogram | None = None
 
     @classmethod
-    def of(cls, seizures: Any, recorded: Any, signal: Any, hypnogram: Hypnogram | None) -> Self:
+    def of(cls, seizures: Any, recorded: Any, signal: Any, hypnogram: Hypnogram | None) -> "Record":
         """The record in users' inputs, which must be those of one patient."""
         records = cls.per_patient(seizures, recorded, signal, hypnogram)
         if len(records) > 1:
@@ -54,7 +54,7 @@ class Record:
     @classmethod
     def per_patient(
         cls, seizures: Any, recorded: Any, signal: Any, hypnogram: Hypnogram | None
-    ) -> dict[str | None, Self]:
+    ) -> dict[str | None, "Record"]:
         """The record of each patient whom the inputs name, or one under ``None``."""
         events = Events.of(seizures, "the seizures")
         spans = None if recorded is None else Events.of(recorded, "the recorded time")
@@ -67,7 +67,7 @@ class Record:
                 "Give only that patient's rows."
             )
 
-        def own(patient: str) -> Self:
+        def own(patient: str) -> "Record":
             own_spans = None if spans is None else spans.for_patient(patient)
             own_series = None if series is None else series.for_patient(patient)
             return cls._joined(events.for_patient(patient), own_spans, own_series, hypnogram)

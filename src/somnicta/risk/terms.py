@@ -14,9 +14,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from somnicta.core.arrays import Floats, Integers
 from somnicta.core.time import DAY, HOUR, Ticks
+from somnicta.risk.course import HOURS_PER_DAY
 from somnicta.risk.record import Record
 
-PERIODS = 4 * 24 * 1.4 ** np.arange(8)
+PERIODS = 4 * HOURS_PER_DAY * 1.4 ** np.arange(8)
 """Hours in the multi-day cycles that are tracked: 4 to 42 days, close enough to leave no hole."""
 
 
@@ -127,6 +128,12 @@ def fading_sum(hourly: NDArray[Any], memory: ArrayLike, period: ArrayLike | None
 def fading_mean(hourly: Floats, memory: ArrayLike) -> Floats:
     """Exponential averages over `memory` hours, which start from 0."""
     return np.asarray(fading_sum(hourly, memory) * -np.expm1(-1 / np.asarray(memory))[..., None])
+
+
+def sums_by_time_of_day(hourly: Floats, days: float = np.inf) -> Floats:
+    """Each hour plus those that lie whole days before it, fading by a factor of e every `days`."""
+    table = np.pad(hourly, (0, -len(hourly) % HOURS_PER_DAY)).reshape(-1, HOURS_PER_DAY)
+    return np.asarray(fading_sum(table.T, days).T.ravel()[: len(hourly)])
 
 
 def running_mean(hourly: Floats, weights: Floats) -> Floats:
