@@ -16,7 +16,7 @@ from somnicta.sleep.stager import SleepStager
 FILES = (
     *("night1.edf", "night1.tsv", "night2.edf", "night2.tsv", "patient.model", "staged2.tsv"),
     *("seizures.csv", "recorded.csv", "signal.csv", "stimulation.csv", "detections.csv"),
-    *("hypnogram.tsv", "forecast.csv", "alarms.csv"),
+    *("hypnogram.tsv", "forecast.csv", "alarms.csv", "report.html"),
 )
 _HISTORY = "--seizures seizures.csv --recorded recorded.csv --hypnogram hypnogram.tsv"
 _FORECAST = "--forecast forecast.csv --threshold 0.05"
@@ -48,6 +48,9 @@ def demo(folder: Path = Path("somnicta-demo"), /) -> None:
         _heading("5. Score the forecast against chance, the clock and the sleep state")
         nulls = "--chance shift --chance daily --chance sleep"
         _run(f"score {_HISTORY} {_FORECAST} {nulls} --alarm-table alarms.csv")
+        _heading("6. Gather it all on one page")
+        others = "--reference night2.tsv --signal signal.csv --stimulation stimulation.csv"
+        _run(f"report night2.edf {_HISTORY} {_FORECAST} {others} -o report.html")
     show(f"\nThe example files are in {folder}. Open {folder / 'report.html'} in a browser.")
 
 

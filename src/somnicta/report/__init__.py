@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 from somnicta._lazy import lazy_names
 
 if TYPE_CHECKING:
-    from somnicta.report.page import findings as findings
     from somnicta.report.page import write_report as write_report
     from somnicta.report.raster import plot_raster as plot_raster
     from somnicta.report.rhythms import plot_periodogram as plot_periodogram
     from somnicta.report.rhythms import plot_phase as plot_phase
     from somnicta.report.rhythms import plot_state_rates as plot_state_rates
+    from somnicta.report.sentences import Finding as Finding
+    from somnicta.report.sentences import findings as findings
     from somnicta.report.skill import forecast_figure as forecast_figure
     from somnicta.report.skill import plot_chance as plot_chance
     from somnicta.report.skill import plot_cohort as plot_cohort
@@ -33,7 +34,8 @@ __all__, __getattr__ = lazy_names(
     {
         "Study": "study",
         "write_report": "page",
-        "findings": "page",
+        "findings": "sentences",
+        "Finding": "sentences",
         "staging_figure": "staging",
         "plot_hypnogram": "staging",
         "plot_spectrogram": "staging",

@@ -21,6 +21,7 @@ from somnicta.risk.record import Record
 
 _CELL = 2 * MINUTE
 _PER_DAY = DAY // _CELL
+_MOST_SHARP_DAYS = 150
 _STIMULATION = "#00795C"
 _BLANK, _GAP, _UNSTAGED = 0, 1, 2  # Codes of cells. Those of the stages follow.
 
@@ -72,14 +73,17 @@ def draw_raster(record: Record, stimulation: Any, ax: Axes | None = None) -> Axe
     palette = (to_rgba_array([patch.get_facecolor() for patch in key]) * 255).astype(np.uint8)
     rows = image.reshape(3, days, _PER_DAY).swapaxes(0, 1).reshape(-1, _PER_DAY)
     extent = (0, 24, days + 0.5, 0.5)
-    ax.imshow(palette[rows], extent=extent, aspect="auto", interpolation="auto")
+    # Once a strip is thinner than a pixel, only smoothing keeps it visible.
+    smoothing = "nearest" if days <= _MOST_SHARP_DAYS else "hanning"
+    ax.imshow(palette[rows], extent=extent, aspect="auto", interpolation=smoothing)
     shown = np.bincount(image.ravel(), minlength=len(key))
     handles: list[Artist] = [key[n] for n in [*range(3, len(key)), _UNSTAGED, _GAP] if shown[n]]
     if record.onsets.size:
         day, time = np.divmod(record.wall(record.onsets) - noon - zero, DAY)
         size = 6.5 if len(day) < 200 else 4
-        look = {"color": "black", "mec": "white", "mew": size / 10, "ms": size, "clip_on": False}
-        handles += ax.plot(time / HOUR, day + 1, "v", label="Seizure", **look)
+        (marks,) = ax.plot(time / HOUR, day + 1, "kv", label="Seizure", clip_on=False)
+        marks.set(markersize=size, markeredgecolor="white", markeredgewidth=size / 10)
+        handles.append(marks)
     _label(ax, days, dated=record.dated)
     style.legend_above(ax, handles, columns=9)
     return ax

@@ -8,10 +8,12 @@ from matplotlib.projections.polar import PolarAxes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from somnicta.core.errors import SomnictaError, quoted
+from somnicta.core.stages import UNKNOWN
 from somnicta.report import style
+from somnicta.report.wording import p_value, rounded
 from somnicta.risk import Cycle, CycleReport, StateRisk
 
-_ROUND_PERIODS = (2, 3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 365, 1000)
+_ROUND_PERIODS = (2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200, 365, 1000)
 
 
 def plot_periodogram(
@@ -43,12 +45,19 @@ def plot_periodogram(
     if found := sorted(period for period in own if period > 1):
         label = f"Cycle{'s' * (len(found) > 1)}: {', '.join(f'{each:.1f}' for each in found)} d"
         ax.plot(found, np.interp(found, periods, power), "o", color=style.ORANGE, label=label)
+    elif peaks := [
+        c for c in report.candidates if c.source == spectrum.source and c.period_days > 1
+    ]:
+        best = min(peaks, key=lambda peak: peak.p_value)
+        top = best.period_days, np.interp(best.period_days, periods, power)
+        label = f"May be chance ({p_value(best.p_value)})"
+        ax.plot(*top, "o", color=style.GREY, mfc="white", label=label)
     ax.set(xscale="log", xlabel="Period (days)")
     ax.set_xticks(_ROUND_PERIODS, map(str, _ROUND_PERIODS))
     ax.xaxis.set_minor_locator(NullLocator())
     ax.set(xlim=(periods[0], periods[-1]), ylim=(0, None))
     ax.set_ylabel(f"Relative power of {style.literal(spectrum.source)}")
-    style.legend_above(ax, columns=3 if len(found) < 2 else 2)
+    style.legend_above(ax, columns=3 if len(found) == 1 else 2)
     return ax
 
 
@@ -93,13 +102,15 @@ def plot_phase(cycle: Cycle, ax: Axes | None = None) -> Axes:
 def plot_state_rates(risk: StateRisk, ax: Axes | None = None) -> Axes:
     """The seizure rate in each sleep state, with its 95% Poisson interval."""
     ax = style.prepared(ax)
-    rates = [rate for rate in risk.rates[:-1] if rate.hours]
+    rates = [rate for rate in risk.rates if rate.hours and rate.state != UNKNOWN]
     colours = style.stage_colours(rate.state for rate in rates)
     rows = np.arange(len(rates))
-    ax.barh(rows, [rate.per_hour for rate in rates], 0.6, color=list(colours.values()))
     for row, rate in enumerate(rates):
-        ax.plot(rate.per_hour_interval, [row, row], "|-", color=style.GREY, linewidth=1.1)
-    labels = [f"{style.literal(r.state)}\n{r.n_seizures} in {r.hours:,.0f} h" for r in rates]
+        ax.plot(rate.per_hour_interval, [row, row], color=style.GREY, linewidth=1.2)
+        ax.plot(
+            rate.per_hour, row, "o", mfc=colours[rate.state], mec=style.INK, ms=9, clip_on=False
+        )
+    labels = [f"{style.literal(r.state)}\n{r.n_seizures} in {rounded(r.hours)} h" for r in rates]
     ax.set(yticks=rows, yticklabels=labels, ylim=(len(rows) - 0.4, -0.6), xlim=(0, None))
     ax.set_xlabel("Seizures per hour")
     ax.xaxis.set_major_locator(MaxNLocator(5))

@@ -1,6 +1,6 @@
 """Figures of how well a forecaster does, each with what chance would do."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -35,9 +35,9 @@ def forecast_figure(result: Assessment | Cohort) -> Figure:
         names += ["warning", "false", *["reliability"] * bool(calibrated)]
     rows = [names[:2], names[2:]] if names[2:] else [names]
     top = _cohort_height(result.report) if isinstance(result, Cohort) else 2.7 if rows[1:] else 1.7
-    heights = [top, 2.2, 3][: len(rows) + 1]
+    heights = [top, 2.4, 3.1][: len(rows) + 1]
     figure = style.new_figure(style.WIDE + 1, sum(heights))
-    parts = np.ravel(figure.subfigures(len(heights), height_ratios=heights))
+    parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     ax = {
         name: part.add_subplot(1, len(row), place)
         for part, row in zip(parts[1:], rows, strict=True)
@@ -106,7 +106,7 @@ def plot_sensitivity(
         reason = "No interictal time" if np.isfinite(curve.sensitivity).any() else _NO_SEIZURES
         return style.remark(ax, reason)
     order = np.lexsort((curve.sensitivity, cost))
-    dots = {"marker": "." if len(order) < 20 else "", "clip_on": False}
+    dots: dict[str, Any] = {"marker": "." if len(order) < 20 else "", "clip_on": False}
     ax.plot(cost[order], curve.sensitivity[order], color=style.BLUE, label="Forecast", **dots)
     chance = curve.chance_sensitivity[order]
     ax.plot(cost[order], chance, "--", color=style.GREY, linewidth=1.1, label="Chance", **dots)
@@ -220,10 +220,8 @@ def plot_cohort(result: Cohort | CohortReport, ax: Axes | None = None) -> Axes:
     names = sorted(scored, key=lambda name: -np.nan_to_num(scored[name].improvement_over_chance))
     keys = "sensitivity", "sensitivity_low", "sensitivity_high", "chance_sensitivity"
     caught, low, high, chance = (np.array([getattr(scored[n], key) for n in names]) for key in keys)
-    rows, above = (
-        np.arange(len(names)),
-        np.array([cohort.q_values[n] for n in names]) <= SIGNIFICANCE,
-    )
+    rows = np.arange(len(names))
+    above = np.array([cohort.q_values[name] for name in names]) <= SIGNIFICANCE
     ax.hlines(rows, low, high, color=style.BLUE, linewidth=1, alpha=0.4)
     for own, fill, label in (
         (above, style.BLUE, "Above chance (false discovery rate 5%)"),
@@ -232,7 +230,8 @@ def plot_cohort(result: Cohort | CohortReport, ax: Axes | None = None) -> Axes:
         ax.plot(caught[own], rows[own], "o", color=style.BLUE, mfc=fill, label=label, ms=5.5)
     ax.plot(chance, rows, "|", color=style.ORANGE, ms=9, mew=1.8, label="Chance")
     labels = [f"{style.literal(n)} ({scored[n].n_tp} of {scored[n].n_seizures})" for n in names]
-    ax.set_yticks(*((rows, labels) if len(names) <= _MOST_NAMES else ([], [])))
+    named = len(names) * (len(names) <= _MOST_NAMES)
+    ax.set_yticks(rows[:named], labels[:named])
     ax.set(xlim=(-0.015, 1.015), ylim=(len(names) - 0.3, -0.7), ylabel="Patient")
     ax.tick_params(axis="y", length=0)
     ax.grid(axis="x", color=style.PALE)

@@ -52,7 +52,7 @@ def staging_figure(
     panels = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
     _draw_stages(style.prepared(panels[0]), hypnogram, view)
     if recording is not None:
-        _draw_spectra(style.prepared(panels[1]), _channel(recording, None), view)
+        _draw_spectra(style.prepared(panels[1]), shown_channel(recording), view)
     if hypnogram.probabilities:
         _draw_probabilities(style.prepared(panels[-1]), hypnogram, view)
     for panel in panels:
@@ -93,7 +93,7 @@ def plot_spectrogram(
     step = _SPECTRUM_SECONDS * SECOND
     count = max(round(recording.duration / _SPECTRUM_SECONDS), 1)
     view = _View.of(Grid(count, step, start=recording.start))
-    return _draw_spectra(style.prepared(ax, _STRIP), _channel(recording, channel), view)
+    return _draw_spectra(style.prepared(ax, _STRIP), shown_channel(recording, channel), view)
 
 
 def plot_confusion(agreement: Agreement, ax: Axes | None = None) -> Axes:
@@ -106,8 +106,9 @@ def plot_confusion(agreement: Agreement, ax: Axes | None = None) -> Axes:
     for (row, column), count in np.ndenumerate(counts):
         colour = "white" if shares[row, column] > 0.55 else style.INK if count else style.GREY
         ax.text(column, row, f"{count}", ha="center", va="center", color=colour, size=style.SMALL)
-    crowded = len(columns) * max(map(len, columns)) > 32
-    ax.set_xticks(range(len(columns)), map(style.literal, columns), rotation=90 * crowded)
+    ax.set_xticks(range(len(columns)), map(style.literal, columns))
+    if len(columns) * max(map(len, columns)) > 32:
+        ax.tick_params(axis="x", rotation=45 if len(columns) < 8 else 90)
     ax.set_yticks(range(len(counts)), map(style.literal, agreement.stages))
     ax.set(xlabel="Stage given", ylabel="Stage in the reference")
     ax.tick_params(length=0)
@@ -238,6 +239,7 @@ def _density(channel: Channel, onset: int, length: int, bins: int) -> Floats:
     return np.full(bins, np.nan)
 
 
-def _channel(recording: Recording, name: str | None) -> Channel:
+def shown_channel(recording: Recording, name: str | None = None) -> Channel:
+    """The named channel, or else the first that was chosen or that looks like EEG."""
     names = [name] if name else recording.channels if recording.chosen else eeg_channels(recording)
     return recording.channel(names[0])

@@ -9,7 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from somnicta.core.errors import SomnictaError
 from somnicta.core.stages import AWAKE, UNKNOWN
@@ -46,7 +46,7 @@ def stage_colours(stages: Iterable[str]) -> dict[str, str]:
 
 def new_figure(width: float, height: float) -> Figure:
     """An empty figure of so many inches, which lays itself out."""
-    return Figure((width, height), layout="constrained")
+    return Figure((width, height), layout=ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.08))
 
 
 def prepared(ax: Axes | None, size: tuple[float, float] = SQUARE, *, polar: bool = False) -> Axes:
@@ -92,7 +92,7 @@ def legend_above(ax: Axes, handles: Sequence[Artist] = (), columns: int = 3) -> 
 
 def percent_axis(axis: Any, label: str) -> None:
     """Show shares from 0 to 1 as percentages."""
-    axis.set_major_formatter(PercentFormatter(1, symbol=""))
+    axis.set_major_formatter(lambda share, _: f"{100 * share:g}")
     axis.set_label_text(f"{label} (%)")
 
 

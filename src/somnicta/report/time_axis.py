@@ -36,7 +36,7 @@ class TimeAxis:
 
     def x(self, ticks: ArrayLike) -> Floats:
         """The place of each time on the axis."""
-        return (np.asarray(ticks) - self._zero) / self._unit
+        return np.asarray((np.asarray(ticks) - self._zero) / self._unit)
 
     def edges(self, step: int = 1) -> Ticks:
         """The edges of columns that each hold a whole number of steps."""
@@ -75,7 +75,7 @@ class TimeAxis:
     def _time_of_day(self, tick: int) -> int:
         return int(self.clock.wall(np.array([tick]))[0] % DAY)
 
-    def _clock_time(self, x: float, _position: int) -> str:
+    def _clock_time(self, x: float, _position: float) -> str:
         minutes = self._time_of_day(self._zero + round(x * 60) * MINUTE) // MINUTE
         return f"{minutes // 60:02}:{minutes % 60:02}"
 

@@ -58,8 +58,8 @@ def _draw_events(ax: Axes, outcome: Outcome, time: TimeAxis, lanes: tuple[float,
             edges = time.edges()
             # One mark serves for all that fall in the same column.
             x = time.x(ticks[np.unique(edges.searchsorted(ticks), return_index=True)[1]])
-            place = {"transform": ax.get_xaxis_transform(), "clip_on": False}
-            ax.plot(x, np.full(len(x), height), marker, label=label, **place, **look)
+            look |= {"transform": ax.get_xaxis_transform(), "clip_on": False}
+            ax.plot(x, np.full(len(x), height), marker, label=label, **look)
 
     caught, missed = (
         record.onsets[record.scored & own] for own in (outcome.caught, ~outcome.caught)
@@ -79,11 +79,11 @@ def _shade(ax: Axes, spans: Intervals, time: TimeAxis, colour: str, label: str) 
         return
     edges = time.edges()
     filled = spans.overlap(edges[:-1], edges[1:]) / np.diff(edges)
-    depth = np.where(filled > 0, 0.25 + 0.5 * filled, 0)[None]
+    depth = np.where(filled > 0, 0.25 + 0.35 * filled, 0)[None]
     left, right = time.x([time.start, time.stop])
     pixels = np.dstack([np.broadcast_to(to_rgb(colour), (*depth.shape, 3)), depth])
     ax.imshow(pixels, extent=(left, right, 0, 1), aspect="auto", transform=ax.get_xaxis_transform())
-    ax.fill([], [], color=colour, alpha=0.75, linewidth=0, label=label)
+    ax.fill([], [], color=colour, alpha=0.6, linewidth=0, label=label)
 
 
 def _draw_scores(ax: Axes, stream: Stream, outcome: Outcome, time: TimeAxis) -> None:
@@ -93,17 +93,19 @@ def _draw_scores(ax: Axes, stream: Stream, outcome: Outcome, time: TimeAxis) -> 
     lows, highs = np.full((2, len(edges) - 1), np.nan)
     lows[used] = np.minimum.reduceat(stream.scores, firsts)
     highs[used] = np.maximum.reduceat(stream.scores, firsts)
-    x, ink = time.x(edges), {"color": style.INK, "linewidth": 0.6}
+    x = time.x(edges)
     if len(used) == len(columns):
-        ax.step(x, stepped(highs), where="post", **ink)
+        ax.step(x, stepped(highs), where="post", color=style.INK, lw=0.6)
     else:
-        ax.fill_between(x, stepped(lows), stepped(highs), step="post", alpha=0.7, **ink)
+        ax.fill_between(
+            x, stepped(lows), stepped(highs), step="post", alpha=0.7, color=style.INK, lw=0.6
+        )
     ax.axhline(threshold, color=style.GREY, linewidth=0.9, linestyle="--", label="Threshold")
     low, high = min(stream.scores.min(), threshold), max(stream.scores.max(), threshold)
     if 0 <= low <= high / 10:
         low = 0
     scale = (high - low or 1) / (_SCORES[1] - _SCORES[0])
-    ticks = MaxNLocator(4).tick_values(low, high)
+    ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high)
     ax.set_yticks([tick for tick in ticks if low <= tick <= high] or [low])
     ax.set_ylim(low - _SCORES[0] * scale, low + (1 - _SCORES[0]) * scale)
     ax.set_ylabel("Firing power" if outcome.policy.firing_window else "Forecast")

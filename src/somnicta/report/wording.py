@@ -3,6 +3,9 @@
 import math
 from typing import NamedTuple
 
+from somnicta.core.time import describe_duration
+from somnicta.risk import Cycle
+
 
 class NullWords(NamedTuple):
     """A null hypothesis: its label, what the forecaster has to beat, and who catches by chance."""
@@ -14,11 +17,15 @@ class NullWords(NamedTuple):
 
 NULLS = {
     "shift": NullWords("Chance", "chance", "the same alarms at random times"),
-    "daily": NullWords("The clock", "the clock", "the same alarms on other days"),
+    "daily": NullWords(
+        "The clock", "the clock", "the same alarms, at the same hours, on other days"
+    ),
     "sleep": NullWords(
         "Sleep state", "the sleep state", "the same warnings moved within each sleep state"
     ),
-    "surrogate": NullWords("Shuffled seizures", "shuffled seizures", "the alarms"),
+    "surrogate": NullWords(
+        "Shuffled seizures", "shuffled seizures", "seizures with shuffled intervals"
+    ),
     "schelter": NullWords("Random alarms", "random alarms", "as many false alarms at random"),
     "snyder": NullWords("Random warnings", "random warnings", "as much warning at random"),
 }
@@ -44,9 +51,32 @@ def percent(share: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     """A count with its noun, as in ``1 seizure`` and ``1,200 seizures``."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{f'{count:,}' if count else 'no'} {noun}{'s' * (count != 1)}"
 
 
 def listed(items: list[str]) -> str:
     """Items as ``a, b and c``."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def sentences(*parts: object) -> str:
+    """Those of the sentences that are there, as one text."""
+    return " ".join(str(part) for part in parts if part)
+
+
+def rounded(value: float) -> str:
+    """A number to two significant digits or to a whole number, whichever shows more."""
+    if not math.isfinite(value):
+        return "n/a"
+    decimals = 1 - math.floor(math.log10(abs(value))) if value else 0
+    return f"{value:z,.{min(max(decimals, 0), 6)}f}"
+
+
+def minutes(value: float) -> str:
+    """A duration, given in minutes, that may be undefined."""
+    return describe_duration(60 * value) if value > 0 else "0 min" if value == 0 else "n/a"
+
+
+def cycle_name(cycle: Cycle) -> str:
+    """A cycle as ``a daily cycle`` or ``a cycle of 5.0 days``."""
+    return "a daily cycle" if cycle.period_days == 1 else f"a cycle of {cycle.period_days:.1f} days"
