@@ -1,5 +1,5 @@
 """The ready-trained scalp model, and its personalisation."""
 
-from somnicta.sleep.pretrained.model import assemble, load
+from somnicta.sleep.pretrained.model import adapt, assemble, load
 
-__all__ = ["assemble", "load"]
+__all__ = ["adapt", "assemble", "load"]

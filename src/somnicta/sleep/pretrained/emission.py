@@ -6,6 +6,7 @@ import numpy as np
 
 from somnicta.core.state import storable
 from somnicta.sleep.emission import Evidence, Rows
+from somnicta.sleep.pretrained.correction import Correction
 from somnicta.sleep.pretrained.ensemble import Networks
 from somnicta.sleep.pretrained.measures import measure
 
@@ -16,6 +17,7 @@ class ScalpEmission:
     """Weighs the stages of one scalp channel."""
 
     networks: Networks
+    correction: Correction | None = None
 
     @property
     def memory(self) -> int:
@@ -27,4 +29,7 @@ class ScalpEmission:
         measures, measured = measure(rows.values)
         usable = rows.usable & measured
         probabilities = self.networks.probabilities(measures, usable, causal=causal)
-        return Evidence(np.log(probabilities), rows.usable & ~usable)
+        odds = np.log(probabilities)
+        if self.correction:
+            odds += self.correction.term(self.networks.shape(measures))
+        return Evidence(odds, rows.usable & ~usable)

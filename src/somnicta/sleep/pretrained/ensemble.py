@@ -1,12 +1,12 @@
 """Several networks that vote, on any number of rows in bounded memory."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from somnicta.core.arrays import Floats, Mask
 from somnicta.core.state import storable
+from somnicta.sleep.context import overlapping_blocks
 from somnicta.sleep.pretrained.network import Network
 from somnicta.sleep.projection import Affine
 
@@ -44,7 +44,7 @@ class Networks:
         # Live output has to equal causal output, and single precision would round them apart.
         precision = np.float64 if causal else np.float32
         probabilities = np.zeros((len(measures), networks[0].output.bias.size))
-        for block, around, inner in blocks(len(measures), _BLOCK, self.reach):
+        for block, around, inner in overlapping_blocks(len(measures), _BLOCK, self.reach):
             shapes = self.shape(measures[around]).astype(precision)
             positions = self.position(measures[around])
             for network in networks:
@@ -52,11 +52,3 @@ class Networks:
                     inner
                 ]
         return probabilities / len(networks)
-
-
-def blocks(count: int, size: int, margin: int) -> Iterator[tuple[slice, slice, slice]]:
-    """Each block of rows, the same with a margin on both sides, and the block's place in that."""
-    for first in range(0, count, size):
-        start = max(first - margin, 0)
-        inner = slice(first - start, first - start + size)
-        yield slice(first, first + size), slice(start, first + size + margin), inner
