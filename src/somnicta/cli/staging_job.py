@@ -4,6 +4,7 @@ from collections import Counter
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from somnicta.cli.options import TableFlags
 from somnicta.cli.recording_options import RecordingFlags
@@ -101,25 +102,46 @@ def stage_cohort(
 ) -> None:
     """Stage each row of a manifest that is not done yet. One that fails does not stop the rest."""
     jobs = [job.for_entry(entry) for entry in read_manifest(manifest, job.tables)]
-    job.output.mkdir(exist_ok=True)
-    protected = [manifest, *(path for each in jobs for path in each.files)]
-    finished = Finished(job.output)
-    outcomes, failures = {}, 0
-    for each in jobs:
-        try:
-            check_output(each.output, protected)
-            name = fingerprint(each.files, each)
-            done = finished.holds(each.output, name)
-            outcomes[each.output.name] = "done before" if done else _summary(each.run(executor))
-            finished.add(each.output, name)
-        except (SomnictaError, OSError) as error:
-            note(f"error: {error}")
-            outcomes[each.output.name], failures = "failed", failures + 1
-    show(text_table(outcomes.items(), "<"), outcomes, as_json=as_json)
-    if failures:
+    if job.output.is_file():
+        raise SomnictaError(f"{job.output} is a file. With --manifest, -o names a folder.")
+    job.output.mkdir(parents=True, exist_ok=True)
+    inputs = {path.resolve() for each in jobs for path in (manifest, *each.files) if path}
+    outcomes = []
+    for number, each in enumerate(jobs, start=1):
+        note(f"{number} of {len(jobs)}: {each.inputs[0]}")
+        status, detail = _attempt(each, inputs, executor)
+        outcomes.append(_Outcome(str(each.inputs[0]), str(each.output), status, detail))
+    rows = [(outcome.output, outcome.status, outcome.detail) for outcome in outcomes]
+    figures = {"recordings": [outcome._asdict() for outcome in outcomes]}
+    show(text_table(rows, "<<<"), figures, as_json=as_json)
+    if failed := [outcome.recording for outcome in outcomes if outcome.status == "failed"]:
         raise SomnictaError(
-            f"{failures} of {len(jobs)} recordings failed. Run again to retry only those."
+            f"{len(failed)} of {len(jobs)} recordings failed: {quoted(failed)}. "
+            "Run again to retry only those."
         )
+
+
+class _Outcome(NamedTuple):
+    recording: str
+    output: str
+    status: str
+    detail: str
+
+
+def _attempt(job: StagingJob, inputs: set[Path], executor: Executor | None) -> tuple[str, str]:
+    """Run one of a cohort's jobs unless it is done, and tell its status and the details."""
+    finished, target = Finished(job.output.parent), job.output.resolve()
+    try:
+        check_output(job.output, inputs.intersection([target, *target.parents]))
+        name = fingerprint(job.files, job)
+        if finished.holds(job.output, name):
+            return "kept", "staged by an earlier run"
+        summary = _summary(job.run(executor))
+        finished.add(job.output, name)
+    except (SomnictaError, OSError) as error:
+        note(f"error: {error}")
+        return "failed", str(error)
+    return "staged", summary
 
 
 def show_staging(hypnogram: Hypnogram, review: int, *, as_json: bool) -> None:

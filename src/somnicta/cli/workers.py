@@ -1,20 +1,23 @@
 """The flags that spread work over processes or a cluster."""
 
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Executor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from cyclopts import Parameter
 
-from somnicta.cli.terminal import progress_bar
+from somnicta import __version__
+from somnicta.cli.terminal import note, progress_bar
 from somnicta.core.errors import SomnictaError, import_extra
 from somnicta.core.features import FeatureTable
 from somnicta.core.recording import Recording
 from somnicta.core.work import Work
 
 MAX_JOBS = 512
+_CONNECT_SECONDS = 10
 _WORTH_RESUMING = 2**25  # Samples. Fewer take well under a second to do again.
 
 
@@ -71,7 +74,12 @@ def long_work(
         if sum(signal.n_samples for signal in signals) > _WORTH_RESUMING:
             from somnicta.io.checkpoints import fingerprint, resumable
 
-            checkpoint = stack.enter_context(resumable(output, fingerprint(inputs, settings)))
+            # Sidecars and files that grow change the channels without touching the arguments.
+            channels = [(signal, signal.n_samples, len(signal.segments)) for signal in signals]
+            job = fingerprint(inputs, settings, channels)
+            checkpoint = stack.enter_context(resumable(output, job))
+            if checkpoint.folder.exists():
+                note(f"Resuming the interrupted work on {source.name}.")
         progress = stack.enter_context(progress_bar(source.name))
         yield Work(executor, progress=progress, checkpoint=checkpoint)
 
@@ -81,13 +89,15 @@ def _processes(jobs: int) -> Iterator[Executor]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
+    executor = ProcessPoolExecutor(jobs, get_context("spawn"), _serve_parent)
     try:
-        with ProcessPoolExecutor(jobs, get_context("spawn"), _serve_parent) as executor:
-            yield executor
+        yield executor
     except BrokenExecutor as error:
         raise SomnictaError(
-            "A worker was stopped. Run again to resume, with fewer --jobs."
+            "A worker was stopped, perhaps for lack of memory. Run again, with fewer --jobs."
         ) from error
+    finally:
+        executor.shutdown(cancel_futures=True)
 
 
 def _serve_parent() -> None:
@@ -110,10 +120,30 @@ def _serve_parent() -> None:
 def _cluster(address: str) -> Iterator[Executor]:
     distributed = import_extra("distributed", "cluster", "--scheduler")
     try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SomnictaError(
             f"No Dask scheduler answers at {address}. Check the address, or start one."
         ) from error
     with client:
-        yield client.get_executor(pure=False)
+        _check_workers(client, address)
+        try:
+            yield client.get_executor(pure=False)
+        except (distributed.KilledWorker, CancelledError) as error:
+            raise SomnictaError(
+                f"The cluster at {address} lost its workers or its scheduler. Run again to resume."
+            ) from error
+
+
+def _check_workers(client: Any, address: str) -> None:
+    """Refuse workers that would compute other features than this process does."""
+    from importlib.metadata import version
+
+    versions = client.run(version, "somnicta", on_error="return")
+    if not versions:
+        note(f"The scheduler at {address} has no workers yet. Waiting for one.")
+    for worker, found in versions.items():
+        if found != __version__:
+            raise SomnictaError(
+                f"The Dask worker at {worker} lacks Somnicta {__version__}. Install that version."
+            )

@@ -6,7 +6,6 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from glob import escape
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,9 @@ import numpy as np
 from somnicta import __version__
 from somnicta.core.work import Result
 from somnicta.io.files import PathLike
+
+# Where BrainVision, EEGLAB and Persyst keep the samples and markers that go with a header.
+_COMPANIONS = (".eeg", ".vmrk", ".fdt", ".dat")
 
 
 @dataclass(frozen=True)
@@ -72,13 +74,22 @@ def resumable(output: PathLike, job: str) -> Iterator[FolderCheckpoint]:
 
 def fingerprint(inputs: Iterable[PathLike | None], *settings: object) -> str:
     """A name for a job, which changes with any of its files, any setting and our version."""
-    roots = [Path(path).resolve() for path in inputs if path is not None]
-    # A header such as BrainVision's keeps its samples in a file of the same stem.
-    siblings = (path for root in roots for path in root.parent.glob(f"{escape(root.stem)}.eeg"))
-    files = [*roots, *siblings, *(path for root in roots for path in root.rglob("*"))]
     states = sorted(
-        (str(path), path.stat().st_size, path.stat().st_mtime_ns)
-        for path in files
-        if path.is_file() and not any(part.endswith(".resume") for part in path.parts)
+        (str(file), file.stat().st_size, file.stat().st_mtime_ns)
+        for path in inputs
+        if path is not None
+        for file in _files_behind(Path(path).resolve())
+        if file.is_file()
     )
     return hashlib.sha256(repr((__version__, states, settings)).encode()).hexdigest()[:24]
+
+
+def _files_behind(path: Path) -> list[Path]:
+    """A file with its companions, or what a folder holds, hidden entries such as ours aside."""
+    if not path.is_dir():
+        return [path, *map(path.with_suffix, _COMPANIONS)]
+    return [
+        file
+        for file in path.rglob("*")
+        if not any(part.startswith(".") for part in file.relative_to(path).parts)
+    ]

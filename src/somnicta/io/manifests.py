@@ -1,14 +1,26 @@
 """The table that lists a cohort's recordings."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from somnicta.core.errors import SomnictaError
 from somnicta.io.files import PathLike
 from somnicta.io.options import DEFAULT_OPTIONS, TableOptions
-from somnicta.io.tables import read_table
+from somnicta.io.tables.formats import is_table
+from somnicta.io.tables.reading import read_table
+from somnicta.io.tables.table import Table
 
-_RECORDING_NAMES = ("recording", "input", "file", "filename", "path")
+_HEADINGS = {
+    "recording": ("recording", "recordings", "input", "file", "filename", "path", "folder"),
+    "output": ("output",),
+    "model": ("model",),
+    "channel": ("channel", "channels"),
+    "stimulation": ("stimulation",),
+    "seizures": ("seizures",),
+}
 
 
 @dataclass(frozen=True)
@@ -29,45 +41,64 @@ def read_manifest(path: PathLike, options: TableOptions = DEFAULT_OPTIONS) -> li
     The column ``recording`` is needed. ``output``, ``model``, ``channel`` (several parted by
     ``|``), ``stimulation`` and ``seizures`` may follow.
     """
-    table = read_table(path, options)
+    table = read_table(path, options, [name for names in _HEADINGS.values() for name in names])
+    if not len(table):
+        raise SomnictaError(f"{path} lists no recording. Add a row for each.")
+    listed = table.header[0] if len(table.header) == 1 else table.require(*_HEADINGS["recording"])
+    table.refuse(listed, ~table.given(listed), "names no recording. Fill it in, or delete the row.")
     folder = Path(path).parent
-
-    def texts(*names: str) -> list[str]:
-        column = next(filter(None, map(table.find, names)), None)
-        return table.texts(column).tolist() if column else [""] * len(table)
-
-    rows = zip(
-        table.texts(table.require(*_RECORDING_NAMES)).tolist(),
-        *(texts(name) for name in ("output", "model", "stimulation", "seizures")),
-        texts("channel", "channels"),
-        strict=True,
-    )
-    entries = [
-        Entry(
-            folder / recording,
-            output or f"{Path(recording).name.removesuffix('.gz').rsplit('.', 1)[0]}.tsv",
-            folder / model if model else None,
-            tuple(name.strip() for name in channels.split("|") if name.strip()),
-            str(folder / setting) if setting and (folder / setting).is_file() else setting or None,
-            folder / seizures if seizures else None,
+    recordings = [_path(folder, cell) for cell in table.texts(listed).tolist()]
+    return list(
+        map(
+            Entry,
+            recordings,
+            _outputs(table, recordings),
+            [_path(folder, cell) if cell else None for cell in _cells(table, "model")],
+            map(_channels, _cells(table, "channel")),
+            [_stimulation(folder, cell) for cell in _cells(table, "stimulation")],
+            [_path(folder, cell) if cell else None for cell in _cells(table, "seizures")],
         )
-        for recording, output, model, setting, seizures, channels in rows
-        if recording
-    ]
-    _check_outputs(entries, table.name)
-    return entries
+    )
 
 
-def _check_outputs(entries: list[Entry], name: str) -> None:
-    if not entries:
-        raise SomnictaError(f"{name} lists no recording.")
-    seen = set()
-    for entry in entries:
-        if Path(entry.output).name != entry.output:
-            raise SomnictaError(f'The output "{entry.output}" in {name} must be a plain file name.')
-        if entry.output.casefold() in seen:
+def _cells(table: Table, field: str) -> list[str]:
+    """The texts of an optional column, empty where missing."""
+    column = table.find(*_HEADINGS[field])
+    if column is None:
+        return [""] * len(table)
+    return list(map(str, np.where(table.given(column), table.texts(column), "")))
+
+
+def _path(folder: Path, cell: str) -> Path:
+    return folder / cell.replace("\\", "/")  # Lists are often made on Windows.
+
+
+def _channels(cell: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, cell.split("|"))))
+
+
+def _stimulation(folder: Path, cell: str) -> str | None:
+    """A frequency as it is typed, or the path of a schedule."""
+    return str(_path(folder, cell)) if is_table(cell) else cell or None
+
+
+def _outputs(table: Table, recordings: list[Path]) -> list[str]:
+    """A different file name for each row: the stated one, or else the recording's own."""
+    stems = [Path(path.name.removesuffix(".gz").removesuffix(".tar")).stem for path in recordings]
+    repeats = Counter(stem.casefold() for stem in stems)
+    names: dict[str, str] = {}
+    for stated, stem, path in zip(_cells(table, "output"), stems, recordings, strict=True):
+        own = stem if repeats[stem.casefold()] == 1 else f"{path.parent.resolve().name}_{stem}"
+        name = stated if Path(stated).suffix else f"{stated or own}.tsv"
+        if Path(name).name != name:
             raise SomnictaError(
-                f"Several rows of {name} would write {entry.output}. "
+                f'The output "{name}" in {table.name} has a folder. Give only a file name there, '
+                "and the folder with -o."
+            )
+        if name.casefold() in names:
+            raise SomnictaError(
+                f"Several rows of {table.name} would write {name}. "
                 'Give each a name of its own in an "output" column.'
             )
-        seen.add(entry.output.casefold())
+        names[name.casefold()] = name
+    return list(names.values())

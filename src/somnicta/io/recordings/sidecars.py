@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from somnicta.core.recording import Channel
-from somnicta.io.options import TableOptions
 from somnicta.io.recordings.part import Part
 from somnicta.io.recordings.timeline import is_undated
 from somnicta.io.tables.reading import read_table
@@ -17,8 +16,6 @@ from somnicta.io.tables.times import read_times
 _RUN = re.compile(r"(sub-[^_]+)(_ses-[^_]+)?.*_i?eeg\.[\w.]+")
 _KINDS = {"seeg": "ieeg", "ecog": "ieeg", "dbs": "ieeg", "heog": "eog", "veog": "eog"}
 _KINDS |= {"n/a": "", "other": "misc"}
-# A table of nothing but words shows its header row only by headings that the reader expects.
-_CHANNELS_HEADER = TableOptions(columns={"event": ["name", "type"]})
 _LEVELS = 4  # The folders of the data type, the session, the subject and the data set.
 
 
@@ -53,7 +50,7 @@ def _channels_table(path: Path) -> Path | None:
 
 
 def _described(signals: tuple[Channel, ...], path: Path) -> tuple[Channel, ...]:
-    table = read_table(path, _CHANNELS_HEADER)
+    table = read_table(path, headings=("name", "type"))
 
     def by_name(heading: str) -> dict[str, str]:
         column = table.headed(heading)

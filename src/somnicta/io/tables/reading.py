@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 
 import numpy as np
@@ -27,7 +27,9 @@ _OTHER_FORMATS = re.compile(
 _LONGEST_HEADING = 200
 
 
-def read_table(path: PathLike, options: TableOptions = DEFAULT_OPTIONS) -> Table:
+def read_table(
+    path: PathLike, options: TableOptions = DEFAULT_OPTIONS, headings: Iterable[str] = ()
+) -> Table:
     """Read a CSV, TSV or xlsx file, as text that is typed column by column on request.
 
     Parameters
@@ -36,8 +38,10 @@ def read_table(path: PathLike, options: TableOptions = DEFAULT_OPTIONS) -> Table
         A text file may be gzipped, and have any usual separator and encoding.
     options
         What the file cannot say about itself.
+    headings
+        Names, in lower case, that mark the header row of this kind of table, besides the usual.
     """
-    cells = _read_cells(path, options)
+    cells = _read_cells(path, options, {*expected_names(options), *headings})
     if not cells.body.shape[1]:
         raise SomnictaError(f"{path} is empty. Export it again.")
     header = _headings(cells.header, cells.body.shape[1])
@@ -53,8 +57,8 @@ def read_table(path: PathLike, options: TableOptions = DEFAULT_OPTIONS) -> Table
     return _filtered(_with_named_index(table.take(data)))
 
 
-def _read_cells(path: PathLike, options: TableOptions) -> Cells:
-    suffix, expected = suffix_of(path), expected_names(options)
+def _read_cells(path: PathLike, options: TableOptions, expected: Set[str]) -> Cells:
+    suffix = suffix_of(path)
     if _OTHER_FORMATS.fullmatch(suffix):
         raise SomnictaError(f"{path} is no CSV, TSV or xlsx table. Save it as one of those.")
     if suffix in WORKBOOK_SUFFIXES:
