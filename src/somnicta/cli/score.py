@@ -1,21 +1,23 @@
 """``somnicta score``."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Group, Parameter
 
+from somnicta import report, risk
 from somnicta.cli.options import NO_TABLE_FLAGS, TableFlags
 from somnicta.cli.recorded import recorded_spans
 from somnicta.cli.scoring_options import NO_RULE_FLAGS, RuleFlags
 from somnicta.cli.terminal import show
+from somnicta.core.errors import SomnictaError
 from somnicta.forecasting import assess
 from somnicta.forecasting.nulls import ChanceName
 from somnicta.io.events import read_events, read_forecast
 from somnicta.io.files import check_output
 from somnicta.io.hypnograms import read_hypnogram
-from somnicta.io.tables import write_table
-from somnicta.risk import baseline_forecasts
+from somnicta.io.tables.writing import check_table_name, write_table
 
 _OUTPUT = Parameter(group=Group("Output", sort_key=6))
 
@@ -78,12 +80,8 @@ def score(
     alarm_table
         Write a row per alarm to this file.
     """
-    for output in (plot, seizure_table, alarm_table):
-        check_output(output, (seizures, alarms, forecast, recorded, hypnogram))
-    if plot:
-        from somnicta.report import check_figure_name
-
-        check_figure_name(plot)
+    inputs = seizures, alarms, forecast, recorded, hypnogram
+    _check_outputs(plot, [path for path in (seizure_table, alarm_table) if path], inputs)
     events = read_events(seizures, tables)
     result = assess(
         events,
@@ -95,15 +93,27 @@ def score(
         threshold=threshold,
         states=read_hypnogram(hypnogram, tables) if hypnogram else None,
         chance=chance,
-        baselines=baseline_forecasts,
+        baselines=risk.baseline_forecasts if forecast else None,
         **rules.keywords,
     )
     if plot:
-        from somnicta.report import forecast_figure, save_figure
-
-        save_figure(forecast_figure(result), plot)
+        report.save_figure(report.forecast_figure(result), plot)
     if seizure_table:
         write_table(result.seizure_table(), seizure_table)
     if alarm_table:
         write_table(result.alarm_table(), alarm_table)
     show(str(result), result.to_dict(), as_json=json)
+
+
+def _check_outputs(
+    plot: Path | None, tables: Sequence[Path], inputs: Sequence[Path | None]
+) -> None:
+    """Refuse any output that would fail before another is written."""
+    for output in (plot, *tables):
+        check_output(output, inputs)
+    if plot:
+        report.check_figure_name(plot)
+    for table in tables:
+        check_table_name(table)
+    if len({table.resolve() for table in tables}) < len(tables):
+        raise SomnictaError(f"Both tables would be written to {tables[0]}. Give two names.")

@@ -17,8 +17,8 @@ from somnicta.forecasting.confusion import (
 from somnicta.forecasting.curves import Curve, OperatingPoint, sensitivity_curve
 from somnicta.forecasting.detection import DetectionReport, DetectionRules, score_detections
 from somnicta.forecasting.evaluation import evaluate, evaluate_stream
-from somnicta.forecasting.figures import ChanceTest, Performance, StateFigures
 from somnicta.forecasting.metrics import MetricsReport
+from somnicta.forecasting.performance import ChanceTest, Performance, StateFigures
 from somnicta.forecasting.policy import AlarmPolicy
 from somnicta.forecasting.probability import (
     ProbabilityScores,

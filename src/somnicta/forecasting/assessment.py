@@ -18,10 +18,10 @@ from somnicta.forecasting import text
 from somnicta.forecasting.cohort import CohortReport, pool
 from somnicta.forecasting.curves import Curve
 from somnicta.forecasting.evaluation import Trial, match_alarms, tested
-from somnicta.forecasting.figures import ChanceTest
 from somnicta.forecasting.metrics import MetricsReport
 from somnicta.forecasting.nulls import N_SHIFTS, ChanceName, Null
 from somnicta.forecasting.patients import for_each, patient_names
+from somnicta.forecasting.performance import ChanceTest
 from somnicta.forecasting.policy import AlarmPolicy
 from somnicta.forecasting.probability import (
     ProbabilityScores,
@@ -36,6 +36,8 @@ from somnicta.forecasting.sweeps import SWEEP_THRESHOLDS, Sweep, ranked_threshol
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_LEAST_COVERAGE = 0.8
 
 
 class Baselines(Protocol):
@@ -249,6 +251,8 @@ class _Plan:
     ) -> Assessment:
         trial = Trial.of(_scores(series), series.times, series.clock, seizures, spans, self.states)
         stream = trial.stream
+        if spans is not None:
+            _check_coverage(stream)
         sop = stream.step / SECOND if self.sop is None else self.sop
         policy = AlarmPolicy(self.sph or 0, sop, **self.rules)
         thresholds = [self.threshold] if self.threshold is not None else None
@@ -256,11 +260,11 @@ class _Plan:
         sweeps = [Sweep.of(outcomes, trial.slots, null) for null in self.nulls]
         chosen = outcomes.index(sweeps[0].best.outcome)
         tests = {sweep.reports[chosen].chance: sweep.reports[chosen] for sweep in sweeps}
-        probability = self._score_steps(trial, policy, given_spans=spans is not None)
+        probability = self._score_steps(trial, policy, spans)
         return Assessment(tests, Curve.of(trial, policy), probability, stream)
 
     def _score_steps(
-        self, trial: Trial, policy: AlarmPolicy, *, given_spans: bool
+        self, trial: Trial, policy: AlarmPolicy, spans: Events | None
     ) -> ProbabilityScores | None:
         stream, onsets = trial.stream, np.unique(trial.seizures.onsets)
         sph, sop = duration_ticks(policy.sph), duration_ticks(policy.sop)
@@ -271,10 +275,9 @@ class _Plan:
             return None
         references: Mapping[str, Floats] = {}
         if self.baselines and are_probabilities(stream.scores[seen]):
-            history = stream.recorded
-            if not given_spans:
-                # The baselines learn from seizures before the forecast, as the forecaster could.
-                history |= Intervals(np.min(onsets, initial=stream.times[0]), stream.times[0])
+            # The baselines learn from the time before the forecast, as the forecaster could.
+            earlier = Intervals(np.min(onsets, initial=stream.times[0]), stream.times[0])
+            history = stream.recorded | earlier if spans is None else spans.intervals
             hypnogram = self.states if isinstance(self.states, Hypnogram) else None
             references = self.baselines(
                 onsets,
@@ -286,6 +289,15 @@ class _Plan:
                 hypnogram=hypnogram,
             )
         return probability_scores(stream.scores[seen], labels[seen], references=references)
+
+
+def _check_coverage(stream: Stream) -> None:
+    covered = stream.times.size * stream.step / stream.recorded.total
+    if covered < _LEAST_COVERAGE:
+        warn(
+            f"The forecast covers only {covered:.0%} of the recorded time, and seizures in the "
+            "rest count as missed. To score the forecast's own time, leave out the recorded time."
+        )
 
 
 def _candidates(stream: Stream, policy: AlarmPolicy) -> list[float]:

@@ -14,8 +14,8 @@ from somnicta.core.errors import SomnictaError, quoted
 from somnicta.core.plain import number, text_table
 from somnicta.forecasting import text
 from somnicta.forecasting.estimates import SIGNIFICANCE, false_discovery_rates
-from somnicta.forecasting.figures import ChanceTest, Performance, chance_test, performance
 from somnicta.forecasting.metrics import MetricsReport
+from somnicta.forecasting.performance import ChanceTest, Performance, chance_test, performance
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,6 +78,7 @@ class CohortReport(ChanceTest, Performance):
             "discovery rate of 5%. Pooled:",
             text.performance_text(self, [own.policy for own in self.patients.values()]),
             text.chance_text(tests, self.n_thresholds),
+            text.states_text(self.by_state),
         )
 
     def __str__(self) -> str:

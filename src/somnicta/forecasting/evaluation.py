@@ -83,8 +83,9 @@ def evaluate_stream(
     times
         When each score became known: the end of its window of signal, not the start.
     recorded
-        The time in which the forecaster ran; scores outside it are left out. By default each
-        score covers one median step, and a step over 1.5 times that is a gap.
+        The time in which the forecaster ran. Scores outside it are left out, and so is any
+        stretch of over a day without a score. By default each score covers one median step, and
+        a step over 1.5 times that is a gap.
     seizures, policy, states, chance, n_shifts, seed
         As in `evaluate`.
     """

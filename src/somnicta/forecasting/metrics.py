@@ -8,16 +8,14 @@ import numpy as np
 
 from somnicta.core.arrays import Floats
 from somnicta.forecasting import text
-from somnicta.forecasting.figures import (
+from somnicta.forecasting.nulls import Draws, Null
+from somnicta.forecasting.performance import (
     ChanceTest,
     Performance,
-    StateFigures,
     chance_test,
     lead_times,
     performance,
-    state_figures,
 )
-from somnicta.forecasting.nulls import Draws, Null
 from somnicta.forecasting.policy import AlarmPolicy
 from somnicta.forecasting.record import Outcome
 
@@ -37,8 +35,6 @@ class MetricsReport(ChanceTest, Performance):
         How the null was sampled. One with fewer distinct shifts is taken in full.
     n_thresholds
         The number of thresholds or policies that were tried. The p-value accounts for them all.
-    by_state
-        The figures within each state, if states were given.
     outcome
         Every alarm and seizure, matched.
     draws
@@ -49,7 +45,6 @@ class MetricsReport(ChanceTest, Performance):
     seed: int
     n_shifts: int
     n_thresholds: int
-    by_state: tuple[StateFigures, ...]
     outcome: Outcome = field(repr=False)
     draws: Draws = field(repr=False)
 
@@ -58,7 +53,7 @@ class MetricsReport(ChanceTest, Performance):
         cls, outcome: Outcome, null: Null, draws: Draws, p_value: float, n_thresholds: int = 1
     ) -> Self:
         """The report on an outcome that has been compared with chance."""
-        n_seizures, states = outcome.record.targets.size, outcome.record.states
+        n_seizures = outcome.record.targets.size
         test = null.name, outcome.n_tp, n_seizures, draws.expected, p_value, draws.smallest_p
         return cls(
             **performance([outcome]),
@@ -67,7 +62,6 @@ class MetricsReport(ChanceTest, Performance):
             seed=int(null.seed),
             n_shifts=int(null.n_shifts),
             n_thresholds=n_thresholds,
-            by_state=() if states is None else state_figures(outcome, states),
             outcome=outcome,
             draws=draws,
         )

@@ -134,10 +134,13 @@ def _daily(outcome: Outcome, _: Slots, null: Null) -> Draws:
 
 def _sleep(outcome: Outcome, slots: Slots, null: Null) -> Draws:
     """The warnings turn within each state's joined time."""
-    if outcome.record.states is None:
+    if (states := outcome.record.states) is None:
         raise SomnictaError('The chance "sleep" needs sleep states. Give them (--hypnogram).')
-    clusters = Clusters.of(outcome, slots, outcome.record.states)
-    catches = clusters.catches(null.turns(_FINE_TURN) / _FINE_TURN)
+    parts = null.turns(_FINE_TURN) / _FINE_TURN
+    # A forecaster may know the state of a seizure's own epoch or only that of the one before.
+    # Either would look like skill if judged by the other, so it must beat the harder of the two.
+    views = (Clusters.of(outcome, slots, view) for view in (states, states.concurrent))
+    catches = max((clusters.catches(parts) for clusters in views), key=lambda each: each[1:].sum())
     expected = np.clip(catches[1:].mean(), 0, outcome.record.targets.size)
     return _sampled(outcome, float(expected), np.rint(catches).astype(np.int64))
 

@@ -1,7 +1,7 @@
 """Recorded time divided among named states, such as the stages of sleep."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import or_
 from typing import Any, Self
@@ -66,6 +66,14 @@ class States:
     def codes_before(self, onsets: Ticks) -> Integers:
         """`before`, as positions among the states."""
         return _codes(self._leading_bouts, onsets)
+
+    @cached_property
+    def concurrent(self) -> Self:
+        """These states with each seizure in that of its own epoch, wherever that is known."""
+        unknown = self.times[UNKNOWN]
+        known = {name: time - unknown for name, time in self.times.items()}
+        own = {name: known[name] | (time & unknown) for name, time in self.leading.items()}
+        return replace(self, leading=own)
 
     @property
     def _names(self) -> Labels:

@@ -12,7 +12,7 @@ from somnicta.core.errors import SomnictaError
 from somnicta.core.intervals import Intervals
 from somnicta.core.limits import check_span
 from somnicta.core.rows import describe_time, one_timeline_remedy
-from somnicta.core.time import Clock, Ticks, duration_ticks
+from somnicta.core.time import DAY, Clock, Ticks, duration_ticks
 from somnicta.forecasting.policy import AlarmPolicy
 
 
@@ -58,7 +58,7 @@ class Stream:
         check_span(int(times[-1] - times[0]), "The forecast")
         covered = _coverage(times, step)
         usable = np.isfinite(values)
-        known = covered if recorded is None else recorded
+        known = covered if recorded is None else recorded - _silences(recorded, covered)
         if not usable.all():
             known -= _lost(times, values, usable) & covered
         if recorded is not None:
@@ -150,6 +150,13 @@ def _coverage(times: Ticks, step: int) -> Intervals:
     """The time that the samples cover, where more than one and a half steps make a gap."""
     last = np.flatnonzero(np.diff(times) > 3 * step // 2)
     return Intervals(times[np.append(0, last + 1)], times[np.append(last, -1)] + step)
+
+
+def _silences(recorded: Intervals, covered: Intervals) -> Intervals:
+    """Stretches of over a day without a score, such as the months that trained the forecaster."""
+    silent = (recorded | covered).span - covered
+    long = silent.lengths > DAY
+    return Intervals(silent.starts[long], silent.stops[long])
 
 
 def _lost(times: Ticks, values: Floats, usable: Mask) -> Intervals:

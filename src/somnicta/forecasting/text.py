@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from somnicta.core.plain import number, text_table
 from somnicta.core.time import describe_duration
-from somnicta.forecasting.figures import ChanceTest, Performance, StateFigures
+from somnicta.forecasting.performance import ChanceTest, Performance, StateFigures
 from somnicta.forecasting.policy import AlarmPolicy
 
 if TYPE_CHECKING:

@@ -1,13 +1,15 @@
 """The figures of a set of alarms, for one patient or pooled over several."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from somnicta.core.arrays import Floats, equal_runs
+from somnicta.core.arrays import Floats, Integers, equal_runs
+from somnicta.core.stages import UNKNOWN
 from somnicta.core.time import HOUR, SECOND, duration_ticks
 from somnicta.forecasting.confusion import (
     AlarmClassification,
@@ -17,7 +19,26 @@ from somnicta.forecasting.confusion import (
 from somnicta.forecasting.estimates import SIGNIFICANCE, rate_interval, share_interval
 from somnicta.forecasting.record import Outcome
 from somnicta.forecasting.results import Result, ratio
-from somnicta.forecasting.states import States
+
+
+@dataclass(frozen=True, eq=False)
+class StateFigures(Result):
+    """The figures within one state.
+
+    A seizure belongs to the state just before its onset, and an alarm to that in which it fired.
+    A state may have hardly any interictal time, so its rate per interictal hour counts only the
+    false alarms that fired in that time.
+    """
+
+    state: str
+    recorded_seconds: float
+    n_seizures: int
+    n_tp: int
+    sensitivity: float
+    n_alarms: int
+    n_fp: int
+    fp_per_hour: float
+    time_in_warning: float
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,6 +75,8 @@ class Performance(Result):
         The share of recorded time under warning.
     lead_time_mean, lead_time_median, lead_time_min, lead_time_max
         Seconds from the earliest timely alarm to the onset, over the caught seizures.
+    by_state
+        The figures within each state, if states were given.
     """
 
     n_seizures: int
@@ -85,6 +108,7 @@ class Performance(Result):
     lead_time_median: float
     lead_time_min: float
     lead_time_max: float
+    by_state: tuple[StateFigures, ...]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -114,24 +138,6 @@ class ChanceTest(Result):
     p_value: float
     smallest_p: float
     verdict: str
-
-
-@dataclass(frozen=True, eq=False)
-class StateFigures(Result):
-    """The figures within one state.
-
-    A seizure belongs to the state just before its onset, and an alarm to that in which it fired.
-    """
-
-    state: str
-    recorded_seconds: float
-    n_seizures: int
-    n_tp: int
-    sensitivity: float
-    n_alarms: int
-    n_fp: int
-    fp_per_hour: float
-    time_in_warning: float
 
 
 def performance(outcomes: Sequence[Outcome]) -> dict[str, Any]:
@@ -173,6 +179,7 @@ def performance(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "fp_per_hour_high": rate_high,
         "interictal_fp_per_hour": ratio(n_interictal, interictal / HOUR),
         "time_in_warning": sum(outcome.warnings.total for outcome in outcomes) / recorded,
+        "by_state": state_figures(outcomes),
     }
 
 
@@ -201,23 +208,37 @@ def lead_times(outcome: Outcome) -> Floats:
     return outcome.leads[outcome.caught & outcome.record.scored]
 
 
-def state_figures(outcome: Outcome, states: States) -> tuple[StateFigures, ...]:
-    """The figures of each state that has any recorded time or seizure."""
+def state_figures(outcomes: Sequence[Outcome]) -> tuple[StateFigures, ...]:
+    """The figures of each state that has any time or seizure, summed over patients with states."""
+    sums: defaultdict[str, Integers] = defaultdict(lambda: np.zeros(8, dtype=np.int64))
+    for outcome in outcomes:
+        for name, counts in _state_counts(outcome):
+            sums[name] += counts
+    rows = []
+    for name in sorted(sums, key=lambda name: name == UNKNOWN):
+        time, exposure, warned, n_seizures, n_tp, n_alarms, n_fp, n_exposed = sums[name].tolist()
+        seizures = n_seizures, n_tp, ratio(n_tp, n_seizures)
+        alarms = n_alarms, n_fp, ratio(n_exposed, exposure / HOUR), ratio(warned, time)
+        if time or n_seizures:
+            rows.append(StateFigures(name, time / SECOND, *seizures, *alarms))
+    return tuple(rows)
+
+
+def _state_counts(outcome: Outcome) -> Iterator[tuple[str, list[int]]]:
+    """The ticks, seizures and alarms of each state, in the order that `state_figures` reads."""
+    if (states := outcome.record.states) is None:
+        return
     before, at = states.before(outcome.record.targets), states.at(outcome.alarms)
     caught = outcome.caught[outcome.record.scored]
-    rows = []
     for name, time in states.times.items():
-        hits, useful = caught[before == name], outcome.useful[at == name]
-        n_tp, n_fp = int(hits.sum()), int((~useful).sum())
-        exposure, warned = (
-            int(time.overlap(part.starts, part.stops).sum())
-            for part in (outcome.exposure, outcome.warnings)
+        hits, fired = caught[before == name], at == name
+        false = fired & ~outcome.useful
+        exposed = false & (outcome.interictal | (outcome.policy.fp_denominator == "total"))
+        ticks = time.total, (time & outcome.exposure).total, (time & outcome.warnings).total
+        yield (
+            name,
+            [*ticks, hits.size, *(int(mask.sum()) for mask in (hits, fired, false, exposed))],
         )
-        seizures = len(hits), n_tp, ratio(n_tp, len(hits))
-        alarms = len(useful), n_fp, ratio(n_fp, exposure / HOUR), ratio(warned, time.total)
-        if time or hits.size:
-            rows.append(StateFigures(name, time.total / SECOND, *seizures, *alarms))
-    return tuple(rows)
 
 
 def _summed_matrix(outcomes: Sequence[Outcome]) -> AlarmClassification:
