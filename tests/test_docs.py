@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 import shutil
 from itertools import takewhile
@@ -62,3 +63,9 @@ def test_relative_links_resolve(page):
         target = page.parent / path if path else page
         assert target.exists(), f"{page.name} links to {path}"
         assert not anchor or anchor in anchors(target), f"{target.name} has no heading #{anchor}"
+
+
+def test_the_api_reference_is_current():
+    builder = runpy.run_path(str(ROOT / "docs" / "build_api.py"))
+    current = builder["PAGE"].read_text(encoding="utf-8") == builder["reference"]()
+    assert current, "Run: python docs/build_api.py"

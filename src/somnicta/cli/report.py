@@ -102,6 +102,14 @@ def report(
     if output.suffix.lower() not in (".html", ".htm"):
         raise SomnictaError(f"Cannot write the report as {output}. End the name in .html.")
     events = read_seizures(seizures, tables)
+    markers = None
+    if signal:
+        if seizures is None:
+            raise SomnictaError("A signal serves to find cycles of seizures. Give --seizures too.")
+        history = HistoryFlags(
+            seizures=seizures, recorded=recorded, signal=signal, signal_delay=signal_delay
+        )
+        markers = history.read(tables).signal
     scoring: dict[str, Any] = {"sph": sph, "sop": sop, "threshold": threshold, **rules.keywords}
     study = Study(
         recording=recordings.read(recording, tables.timezone) if recording else None,
@@ -109,7 +117,7 @@ def report(
         reference=read_hypnogram(reference, tables) if reference else None,
         seizures=events,
         recorded=recorded_spans(recorded, duration, events or Events.of(()), tables),
-        signal=_markers(signal, signal_delay, seizures, tables) if signal else None,
+        signal=markers,
         stimulation=read_stimulation(stimulation, tables),
         forecast=read_forecast(forecast, tables) if forecast else None,
         alarms=read_events(alarms, tables) if alarms else None,
@@ -118,7 +126,8 @@ def report(
     )
     frequency = None if single["stimulation"] else stimulation
     flags = {"duration": duration, "signal_delay": signal_delay, "stimulation": frequency}
-    settings = dict(_given(flags | {"wake": wake} | asdict(recordings) | asdict(tables)))
+    flags |= asdict(recordings) | asdict(tables) | {"start_date": tables.start_date and "withheld"}
+    settings = dict(_given(flags | {"wake": wake}))
     write_report(study, output, title=title, files=files, settings=settings)
     show("\n".join(finding.headline for finding in findings(study)))
     note(f"Wrote {output}.")
@@ -128,9 +137,3 @@ def _given(flags: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for name, value in flags.items():
         if value:
             yield name.replace("_", " "), "; ".join(value) if isinstance(value, tuple) else value
-
-
-def _markers(signal: Path, delay: str | None, seizures: Path | None, tables: TableFlags) -> object:
-    if seizures is None:
-        return signal
-    return HistoryFlags(seizures=seizures, signal=signal, signal_delay=delay).read(tables).signal

@@ -30,7 +30,7 @@ _FS = 128
 _SEED = 4
 _SEIZURE_SECONDS = 60
 _EVENING, _NIGHT = 22 * _HOUR + 1800, 9 * _HOUR
-_STIMULATION = np.array([(2 * _DAY + 21 * _HOUR, 12 * _HOUR, 7), (19.5 * _DAY, _DAY, 72.5)])
+_STIMULATION = np.array([(2 * _DAY + 22 * _HOUR, 6 * _HOUR, 7), (19.625 * _DAY, 4 * _HOUR, 72.5)])
 
 
 @dataclass(frozen=True, eq=False)

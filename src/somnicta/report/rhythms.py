@@ -114,6 +114,6 @@ def plot_state_rates(risk: StateRisk, ax: Axes | None = None) -> Axes:
     ax.set(yticks=rows, yticklabels=labels, ylim=(len(rows) - 0.4, -0.6), xlim=(0, None))
     ax.set_xlabel("Seizures per hour")
     ax.xaxis.set_major_locator(MaxNLocator(5))
-    ax.tick_params(axis="y", length=0)
+    ax.tick_params(axis="y", length=0, pad=9)
     ax.grid(axis="x", color=style.PALE)
     return ax

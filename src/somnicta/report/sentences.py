@@ -67,7 +67,7 @@ def _recorded(study: Study) -> Iterator[Finding]:
     if recording is not None:
         length = describe_duration(recording.recorded.total / SECOND)
         gaps = counted(len(recording.recorded) - 1, "gap")
-        signal = f"The recording holds {length} of signal, with {gaps}."
+        signal = f"The recording covers {length}, with {gaps}."
     if hypnogram is not None:
         span = describe_duration(len(hypnogram) * hypnogram.epoch)
         usable, lost = _usable(study, hypnogram.epoch)
@@ -76,7 +76,9 @@ def _recorded(study: Study) -> Iterator[Finding]:
     elif recording is not None and study.epochs:
         usable, lost = _usable(study, 30)
         checked = f'Channel "{shown_channel(recording).name}" was checked, in 30 s epochs.'
-        headline = f"Of {describe_duration(recording.duration)}, {usable} passes the signal checks."
+        headline = (
+            f"The signal spans {describe_duration(recording.duration)}, and {usable} is usable."
+        )
         yield Finding("Record", headline, sentences(signal, checked, lost))
     elif recording is not None:
         yield Finding("Record", signal, "That is too short to check.")
@@ -111,12 +113,14 @@ def _sleep(study: Study) -> Iterator[Finding]:
 
 def _night(summary: SleepSummary) -> tuple[str, str]:
     night = summary.overall
+    slept, share = minutes(night.total_sleep_minutes), percent(night.sleep_efficiency)
+    latency, woke = minutes(night.sleep_latency_minutes), counted(night.n_awakenings, "awakening")
+    awake = f", lasting {minutes(night.wake_within_sleep_minutes)} in all" * bool(
+        night.n_awakenings
+    )
     return (
-        f"The patient slept {minutes(night.total_sleep_minutes)}, which is "
-        f"{percent(night.sleep_efficiency)} of the staged time.",
-        f"Sleep began {minutes(night.sleep_latency_minutes)} after the first staged epoch, and was "
-        f"broken by {counted(night.n_awakenings, 'awakening')} of "
-        f"{minutes(night.wake_within_sleep_minutes)} in all.",
+        f"The patient slept {slept}, which is {share} of the staged time.",
+        f"Sleep began {latency} after the first staged epoch, and had {woke}{awake}.",
     )
 
 
@@ -149,16 +153,15 @@ def _seizures(study: Study) -> Iterator[Finding]:
     count = sum(len(record.onsets) for record in records.values())
     time = sum(record.recorded.total for record in records.values())
     whose = f" of {len(records):,} patients" * (len(records) > 1)
-    headline = (
-        f"{counted(count, 'seizure').capitalize()} fell in "
-        f"{describe_duration(time / SECOND)} of recorded time{whose}."
-    )
+    length = describe_duration(time / SECOND)
+    spanned = study.watched is None
+    when = f"the {length} that the inputs span" if spanned else f"{length} of recorded time"
+    headline = f"{counted(count, 'seizure').capitalize()}{whose} fell in {when}."
     others = len(Events.of(study.seizures)) - count
     detail = sentences(
         count and time >= DAY and f"That is {rounded(count * DAY / time)} a day.",
         others and f"Left out, as repeated or outside recorded time: {others:,} more.",
-        study.watched is None
-        and "No gaps were given, so all the time that the inputs span counts.",
+        spanned and "That counts any gap as free of seizures. Give the gaps with --recorded.",
     )
     yield Finding("Seizures", headline, detail)
 
@@ -228,10 +231,11 @@ def _performance(result: Assessment | Cohort) -> Finding:
     report = result.report
     warned = f"with {percent(report.time_in_warning)} of the time under warning"
     caught = f"caught {report.n_tp:,} of {counted(report.n_seizures, 'seizure')}"
+    alarms = counted(report.n_alarms, "alarm")
+    false = f", {report.n_fp:,} of them false" * bool(report.n_alarms)
     left_out = report.n_unassessable + report.n_clustered
     detail = sentences(
-        f"Of {counted(report.n_alarms, 'alarm')} in {describe_duration(report.recorded_seconds)}, "
-        f"{report.n_fp:,} had no seizure in the warning.",
+        f"It raised {alarms} in {describe_duration(report.recorded_seconds)}{false}.",
         left_out and f"Seizures not scored, being unrecorded or in clusters: {left_out:,}.",
         report.n_thresholds > 1
         and "The threshold was chosen on these data, which flatters the sensitivity. The p-values "

@@ -157,6 +157,7 @@ def plot_policy_map(sweep: Sweep, ax: Axes | None = None) -> Axes:
     ax.tick_params(axis="x", rotation=90 * (len(periods) > 6))
     ax.spines[:].set_visible(False)
     style.colour_bar(ax, image, "Sensitivity above chance (points)")
+    ax.set_title("* better than chance", loc="left", color=style.GREY, size=style.SMALL)
     return ax
 
 

@@ -49,14 +49,15 @@ def staging_figure(
     view = _View.of(hypnogram.grid, recording, first, last)
     heights = [1.9, *[1.9] * (recording is not None), *[1.1] * bool(hypnogram.probabilities)]
     figure = style.new_figure(style.WIDE, sum(heights) + 0.4)
-    panels = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    panels = figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     _draw_stages(style.prepared(panels[0]), hypnogram, view)
     if recording is not None:
         _draw_spectra(style.prepared(panels[1]), shown_channel(recording), view)
     if hypnogram.probabilities:
         _draw_probabilities(style.prepared(panels[-1]), hypnogram, view)
-    for panel in panels:
-        panel.label_outer()
+    for panel in [panel for panel in panels if panel.axison][:-1]:
+        panel.set_xlabel("")
+        panel.tick_params(labelbottom=False)
     return figure
 
 
@@ -212,7 +213,9 @@ def _draw_spectra(ax: Axes, channel: Channel, view: _View) -> Axes:
     density = np.array([_density(channel, onset, length, len(hertz)) for onset in view.onsets])
     decibels = 10 * np.log10(np.where(density > 0, density, np.nan)).T
     seen = decibels[np.isfinite(decibels)]
-    low, high = np.percentile(seen, [3, 99]) if seen.size else (0, 1)
+    if not seen.size:
+        return style.remark(ax, f"{style.literal(channel.name)} is flat, missing or too short")
+    low, high = np.percentile(seen, [3, 99])
     half = hertz[1] / 2
     right = view.x[0] + (view.x[1] - view.x[0]) * len(view.onsets)
     extent = (view.x[0], right, -half, hertz[-1] + half)

@@ -78,6 +78,8 @@ class Study:
                 "There is nothing to report on. Give a recording, a hypnogram (--hypnogram), "
                 "seizures (--seizures) or a forecast (--forecast)."
             )
+        if self.hypnogram is not None and not self.hypnogram:
+            raise SomnictaError("The hypnogram has no epochs. Leave it out.")
         if self.reference is not None and self.hypnogram is None:
             raise SomnictaError("A reference needs a hypnogram to compare with (--hypnogram).")
         if self.signal is not None and self.seizures is None:
@@ -120,9 +122,9 @@ class Study:
         if self.seizures is None or (self.forecast is None and self.alarms is None):
             return None
         nulls = ["shift", "daily", *["sleep"] * bool(self._staged)]
-        defaults = {"chance": nulls, "states": self._staged, "baselines": baseline_forecasts}
-        inputs = {"alarms": self.alarms, "forecast": self.forecast, "recorded": self.recorded}
-        return assess(self.seizures, **inputs, **(defaults | dict(self.scoring)))
+        options: dict[str, Any] = {"chance": nulls, "states": self._staged}
+        options |= {"baselines": baseline_forecasts, "recorded": self.recorded, **self.scoring}
+        return assess(self.seizures, alarms=self.alarms, forecast=self.forecast, **options)
 
     @cached_property
     def records(self) -> dict[str | None, Record]:
@@ -146,15 +148,15 @@ class Study:
 
     @cached_property
     def watched(self) -> Any:
-        """The recorded time that was given or else, failing a hypnogram or signal, is evident.
+        """The recorded time: as given, or else that of a forecast or recording, or ``None``.
 
-        The forecasts' time is evident, and so is that of a recording which spans all the seizures.
+        Either stands in only if it spans all the seizures, and a recording yields to a hypnogram.
         """
-        if any(given is not None for given in (self.recorded, self.hypnogram, self.signal)):
+        if self.recorded is not None:
             return self.recorded
-        if self.assessment:
-            return _forecast_time(self.assessment)
-        if self.recording is None:
+        if self.assessment and (forecast_time := _forecast_time(self.assessment)):
+            return forecast_time
+        if self.recording is None or self.hypnogram is not None:
             return None
         seizures = Events.of(self.seizures, "the seizures")
         origin = Grid(0, 1, start=self.recording.start).origin(seizures.clock, "the seizures")
@@ -167,9 +169,11 @@ class Study:
         return self.hypnogram if self.hypnogram is not None and self.epochs[""] else None
 
 
-def _forecast_time(result: Assessment | Cohort) -> Events:
+def _forecast_time(result: Assessment | Cohort) -> Events | None:
     each = result.patients if isinstance(result, Cohort) else {"": result}
     records = [own.report.outcome.record for own in each.values()]
+    if not all((r.assessable | r.recorded.span.contains(r.onsets)).all() for r in records):
+        return None
     starts = np.concatenate([record.recorded.starts for record in records])
     lengths = np.concatenate([record.recorded.lengths for record in records])
     names = np.repeat(list(each), [len(record.recorded) for record in records])

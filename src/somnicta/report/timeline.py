@@ -97,9 +97,7 @@ def _draw_scores(ax: Axes, stream: Stream, outcome: Outcome, time: TimeAxis) -> 
     if len(used) == len(columns):
         ax.step(x, stepped(highs), where="post", color=style.INK, lw=0.6)
     else:
-        ax.fill_between(
-            x, stepped(lows), stepped(highs), step="post", alpha=0.7, color=style.INK, lw=0.6
-        )
+        ax.fill_between(x, stepped(lows), stepped(highs), step="post", color=style.GREY, lw=0.6)
     ax.axhline(threshold, color=style.GREY, linewidth=0.9, linestyle="--", label="Threshold")
     low, high = min(stream.scores.min(), threshold), max(stream.scores.max(), threshold)
     if 0 <= low <= high / 10:
