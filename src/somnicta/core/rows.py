@@ -14,6 +14,7 @@ from somnicta.core.stages import UNKNOWN
 from somnicta.core.time import DAY, SECOND, Clock, Ticks
 
 USUAL_EPOCH = 30 * SECOND
+MAX_GAP_EPOCHS = 2_000_000
 
 _UNIX_ORIGIN = datetime(1970, 1, 1, tzinfo=UTC)
 _UNIX_TIMES = range(MAX_YEARS * 366 * DAY, 130 * 365 * DAY)
@@ -49,6 +50,16 @@ def covering_grid(
     return Grid(count, step, first, start or (_UNIX_ORIGIN if first in _UNIX_TIMES else None))
 
 
+def check_gaps(onsets: Ticks, ends: Ticks, step: int, name: str) -> None:
+    """Refuse spans, in order of onset, with a gap that would fill memory with empty epochs."""
+    longest = int((onsets[1:] - np.maximum.accumulate(ends)[:-1]).max(initial=0))
+    if longest // step > MAX_GAP_EPOCHS:
+        raise SomnictaError(
+            f"{name} has a gap of {longest // DAY:,} days, or {longest // step:,} epochs, and the "
+            f"limit is {MAX_GAP_EPOCHS:,}. Look for a stray timestamp, or give each part alone."
+        )
+
+
 def feature_rows(
     onsets: Ticks,
     clock: Clock | None,
@@ -64,7 +75,9 @@ def feature_rows(
         raise SomnictaError(f"There are no rows in {name}.")
     first, step = int(onsets.min()), usual_step(onsets)
     grid = covering_grid(first, int(onsets.max()) + step, step, clock, start, name)
-    _check_distinct(onsets, clock or Clock(), name)
+    ordered = np.sort(onsets)
+    _check_distinct(ordered, clock or Clock(), name)
+    check_gaps(ordered, ordered + step, step, name)
     _check_size(grid, columns, name)
     index = (onsets - first + (step - 1) // 2) // step
     usable = (np.abs(values) <= np.finfo(np.float32).max).all(axis=1)
@@ -80,8 +93,7 @@ def feature_rows(
     return replace(table, stages=np.append(stages, UNKNOWN)[rows])
 
 
-def _check_distinct(onsets: Ticks, clock: Clock, name: str) -> None:
-    ordered = np.sort(onsets)
+def _check_distinct(ordered: Ticks, clock: Clock, name: str) -> None:
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     if repeated.size:
         raise SomnictaError(

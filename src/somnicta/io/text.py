@@ -15,7 +15,7 @@ from somnicta.io.tables.formats import is_packed
 MAX_BYTES = 512 * 2**20
 MAX_EXPANSION = 100
 
-_ALWAYS_UNPACKED = 32 * 2**20
+_ALWAYS_UNPACKED = 8 * 2**20
 # A table has too little prose to tell code pages apart. Left open, the choice garbles even UTF-8.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "latin_1"]
 

@@ -201,3 +201,50 @@ def test_real_counts_equal_those_of_pandas(data):
     assert len(read_events(path)) == frame.seizures.sum()
     assert (signal.clock.show(signal.times) == frame.time).all()
     np.testing.assert_allclose(signal.values, frame[["iea_1", "iea_2"]])
+
+
+@pytest.mark.parametrize("labels", [("preictal", "interictal"), ("N2", "awake")])
+def test_a_label_that_says_when_an_event_fell_drops_no_row(file, labels):
+    path = file("onset,label\n10,{}\n20,{}".format(*labels))
+    assert spans(read_events(path)) == [(10, 0), (20, 0)]
+
+
+def test_any_type_of_seizure_counts_but_an_artefact_needs_a_choice(file):
+    assert len(read_events(file("onset,type\n10,focal\n20,aura\n30,"))) == 3
+    path = file("onset,type\n10,seizure\n20,artifact")
+    with pytest.raises(SomnictaError, match=r'"artifact".*--where type='):
+        read_events(path)
+    assert len(read_events(path, TableOptions(columns=["event="]))) == 2
+
+
+def test_a_schedule_with_durations_needs_each_of_them(file):
+    settings, frequencies = read_schedule(file("start,end,frequency\n0,60,7\n90,120,130"))
+    assert (spans(settings), list(frequencies)) == ([(0, 60), (90, 30)], [7, 130])
+    with pytest.raises(SomnictaError, match=r"line 3.*no length or end"):
+        read_schedule(file("start,end,frequency\n0,60,7\n90,,130"))
+
+
+def test_a_bids_run_lasts_as_its_events_say_where_no_sidecar_does(file, tmp_path):
+    name = "sub-01/eeg/sub-01_run-1_events.tsv"
+    file("onset\tduration\teventType\trecordingDuration\n0\t3600\tbckg\t3600", name)
+    assert (spans(read_recorded(tmp_path)), len(read_events(tmp_path))) == ([(0, 3600)], 0)
+    with pytest.raises(SomnictaError, match=r'no subject "sub-02"\. It has: "sub-01"'):
+        read_recorded(tmp_path, TableOptions(where={"patient": "02"}))
+    file("onset\tduration\teventType\n0\t3600\tbckg", name)
+    with pytest.raises(SomnictaError, match="gives its RecordingDuration"):
+        read_recorded(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,time,end date,end time\n20240115,23:59,2024-01-16,00:01",
+        "start date,start time,end date,end time\n2024-01-15,23:59,2024-01-16,00:01",
+        "date,onset,offset\n45306,23:59:00,00:01:00",
+        "sz_start,sz_end\n15 Jan 2024 11:59 PM,16 Jan 2024 12:01 AM",
+    ],
+)
+def test_a_seizure_over_midnight_reads_the_same_in_any_columns(file, text):
+    events = read_events(file(text))
+    assert str(events.clock.moment(events.onsets[0])) == "2024-01-15 23:59:00"
+    assert list(events.durations / SECOND) == [120]

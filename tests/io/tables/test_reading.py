@@ -200,11 +200,11 @@ def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(tmp_path):
 
 def test_compression_bombs_are_refused(tmp_path):
     filling = b"0\n" * 20_000_000
-    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(filling, 1))
-    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(filling))
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/worksheets/sheet1.xml", filling)
     for name in ("a.csv.gz", "a.xlsx"):
-        with pytest.raises(SomnictaError, match="limit of 32 MB"):
+        with pytest.raises(SomnictaError, match="limit of 8 MB"):
             read_events(tmp_path / name)
 
 
@@ -235,3 +235,35 @@ def test_any_table_gives_a_result_or_our_own_error(tmp_path_factory, read, heade
     path.write_text("\n".join(";".join(row[: len(header) or 4]) for row in [header, *body]))
     with suppress(SomnictaError):
         assert read(path) is not None
+
+
+@pytest.mark.parametrize("mark", ",.")
+def test_times_that_rise_past_a_thousand_show_their_grouping(file, mark):
+    onsets = list(range(780, 1200, 30))
+    path = file("patient\tonset\n" + "\n".join(f"A\t{t:,}".replace(",", mark) for t in onsets))
+    assert [onset for _, onset, _ in rows(path)] == onsets
+
+
+def test_points_that_may_part_thousands_are_not_taken_for_decimals(file):
+    with pytest.raises(SomnictaError, match=r'line 3: "1.200".*--decimal'):
+        read_events(file("patient,onset\nA,600\nA,1.200\nA,18.000"))
+    assert rows(file("patient,onset\nA,1.200\nA,18.000")) == [("A", 1.2, 0), ("A", 18, 0)]
+    assert rows(file("patient,onset\nA,6\nA,12.345")) == [("A", 6, 0), ("A", 12.345, 0)]
+
+
+def test_a_stray_word_in_the_first_row_drops_no_column(file):
+    with pytest.raises(SomnictaError, match=r'line 2: "about 0.0132"'):
+        read_series(file("time,a,b\n0,about 0.0132,1\n30,0.2,1\n60,0.3,1"))
+
+
+def test_a_small_file_is_not_padded_into_a_huge_table(file):
+    with pytest.raises(SomnictaError, match="rows stop far short"):
+        read_table(file("onset" + "," * 19_000 + "\n0" * 3000))
+
+
+@pytest.mark.parametrize("read", [read_hypnogram, read_feature_table])
+def test_a_mistyped_year_is_refused_but_a_years_pause_is_not(file, read):
+    text = "time,x,stage\n2021-01-01 00:00:00,1,W\n2021-01-01 00:00:30,2,W\n{}-01-01 00:00:00,3,N1"
+    with pytest.raises(SomnictaError, match=r"gap of 3,651 days.*stray timestamp"):
+        read(file(text.format(2031)))
+    assert len(read(file(text.format(2022)))) == 365 * 2880 + 1

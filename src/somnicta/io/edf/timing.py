@@ -22,7 +22,7 @@ _PROBES = 256
 class Run(NamedTuple):
     """Records that follow each other without a gap. `onset` is in ticks from second 0."""
 
-    first_record: int
+    first: int
     n_records: int
     onset: int
 

@@ -16,6 +16,7 @@ from somnicta.core.hypnogram import Hypnogram
 from somnicta.core.intervals import Intervals
 from somnicta.core.rows import (
     USUAL_EPOCH,
+    check_gaps,
     covering_grid,
     describe_time,
     one_timeline_remedy,
@@ -93,6 +94,7 @@ def to_hypnogram(scoring: Scoring, options: TableOptions) -> Hypnogram:
     # Epochs keep in step with the first scored row, whatever unscored stretch precedes it.
     first = int(onsets[0] + (onsets[np.argmax(staged)] - onsets[0]) % step)
     grid = covering_grid(first, int(ends.max()), step, scoring.clock, scoring.start, scoring.name)
+    check_gaps(onsets, ends, step, scoring.name)
     _check_overlaps(scoring, onsets, ends, codes, step)
     counts = _epoch_counts(onsets - first, ends - first, grid)
 

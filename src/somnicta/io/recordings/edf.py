@@ -53,8 +53,8 @@ def _channel(
     source, count = EdfSource(header.layout, signal), signal.count
     fs = float(f"{count / header.record_seconds:.12g}")  # 77 samples in 0.07 s are 1100 Hz.
     segments, dropped = without_overlap(
-        Segment(round(onset * fs / SECOND), n_records * count, source, first * count)
-        for first, n_records, onset in runs
+        Segment(round(run.onset * fs / SECOND), run.n_records * count, source, run.first * count)
+        for run in runs
     )
     # BioSemi numbers its scalp electrodes A1, A2... as depth contacts are numbered.
     kind = "eeg" if signal.transducer.casefold().startswith("active electrode") else ""

@@ -15,7 +15,7 @@ from somnicta.core.arrays import Floats
 from somnicta.core.errors import SomnictaError, import_extra
 from somnicta.core.intervals import Intervals
 from somnicta.core.limits import check_span
-from somnicta.core.recording import Channel, Recording, Segment, Source, checked_rate
+from somnicta.core.recording import Channel, MemorySource, Segment, Source, checked_rate
 from somnicta.core.time import SECOND
 from somnicta.io.edf.header import is_edf, read_header
 from somnicta.io.edf.timing import record_runs
@@ -56,10 +56,7 @@ class _RawSource:
         return samples
 
     def portion(self, first: int, last: int) -> tuple[Source, int]:
-        if not self.raw.preload:
-            return self, first
-        (channel,) = Recording.from_array(self.read(first, last), self.raw.info["sfreq"]).signals
-        return channel.segments[0].source, 0
+        return (MemorySource(self.read(first, last)), 0) if self.raw.preload else (self, first)
 
 
 def read_with_mne(path: Path) -> Part:

@@ -68,7 +68,10 @@ class Stamps:
 
 def has_date(cell: str) -> bool:
     """Whether a cell is written as a date, with or without a time."""
-    return not cell.isdigit() and _match(re.sub(r"\d", "0", cell[:_LONGEST])) is not None
+    match = None if cell.isdigit() else _match(re.sub(r"\d", "0", cell[:_LONGEST]))
+    return match is not None and (
+        "name" not in match.groupdict() or _month_named(match["name"]) > 0
+    )
 
 
 def is_time_of_day(cell: str) -> bool:

@@ -20,6 +20,8 @@ _DECLARATION = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _INVISIBLE = ("\0", "\x1a", "\ufeff", "\u200b")  # Padding, an old end mark, zero widths.
 _BINARY = re.compile(r"[\x01-\x08]")
 _BLOCK_CELLS = 50_000
+# Short rows are padded, which must not turn a small file into a huge table.
+_FREE_CELLS, _CELLS_PER_CHARACTER = 1_000_000, 4
 
 _Block = tuple[list[str], Integers]
 """The cells of some rows end to end, and the line of each row."""
@@ -33,6 +35,11 @@ def delimited_cells(text: str, expected: Set[str], name: str) -> Cells:
         separator, lines = "\t", ["\t".join(line.split()) for line in lines]
     rows = _head(lines[start:HEAD_ROWS], separator, name)[0]
     width = len(layout.header) or max(map(len, rows), default=0)
+    if (len(lines) - start) * width > _FREE_CELLS + _CELLS_PER_CHARACTER * len(text):
+        raise SomnictaError(
+            f"{name} has {width:,} columns, but its rows stop far short of them. "
+            "Delete the columns that are not used."
+        )
     body = empty_body(len(lines) - start, width, name)
     numbers, count = np.empty(len(body), dtype=np.int64), 0
     quoted = '"' in text

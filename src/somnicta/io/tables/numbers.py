@@ -15,6 +15,9 @@ MISSING = ("", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null"
 _MARKS: dict[DecimalMark, tuple[str, str]] = {"point": (r"\.", ","), "comma": (",", r"\.")}
 _LEAD = r"[+-]?[1-9]\d{0,2}"
 _EITHER = re.compile(rf"^{_LEAD}[.,]\d{{3}}$", re.MULTILINE)
+_WHOLE = re.compile(r"[0-9]{1,3}(?:[.,][0-9]{3})?")
+_PADDED = re.compile(r"\.\d\d0$", re.MULTILINE)
+_LEAST_RISING = 10
 _PROOFS = {
     name: re.compile(
         rf"^(?!{_LEAD}{mark}\d{{3}}$)(?:(?:[+-]?\d*|{_LEAD}(?:[{group} ']\d{{3}})+)"
@@ -44,16 +47,12 @@ def parse_numbers(
     The decimal mark is the `stated` one, or else the one that the column proves, or else the
     `hint` from the rest of the table. In a `continental` table, 1.234 is in doubt as 1,234 is.
     """
-    if (stated or hint) == "point" or not (stated or hint or continental):
+    given = stated or hint
+    if given == "point" or (given is None and (np.strings.find(cells, ".") < 0).all()):
         with suppress(ValueError):
             return _floats(cells)
     text = _joined(cells)
-    mark = stated or _proven_mark(text) or hint
-    if mark is None and (either := _EITHER.search(text)) and (continental or "," in text):
-        raise CellError(
-            text.count("\n", 0, either.start()),
-            "may have decimals or thousands. Give --decimal point or --decimal comma.",
-        )
+    mark = stated or _proven_mark(text) or hint or _likely_mark(text, continental=continental)
     text = _GROUPED[mark or "point"].sub(lambda digits: re.sub(r"[., ']", "", digits[0]), text)
     words = (text.replace(",", ".") if mark == "comma" else text).lower().split("\n")[: len(cells)]
     words = [_WORDS.get(word, word) for word in words]
@@ -80,6 +79,32 @@ def _proven_mark(text: str) -> DecimalMark | None:
     if "," in text and _PROOFS["comma"].search(text):
         return "comma"
     return "point" if ("," in text or "." in text) and _PROOFS["point"].search(text) else None
+
+
+def _likely_mark(text: str, *, continental: bool) -> DecimalMark:
+    """The decimal mark of a column in which every mark could also part thousands."""
+    either = _EITHER.search(text)
+    if either is None:
+        return "point"
+    cells = text.split("\n")
+    if len(cells) >= _LEAST_RISING and all(map(_WHOLE.fullmatch, cells)):
+        # Times that run 960, 990, 1,020 rise throughout only if the mark parts thousands.
+        whole = np.array([re.sub("[.,]", "", cell) for cell in cells], dtype=np.float64)
+        if (np.diff(whole) >= 0).all() and _drops(cells):
+            return "point" if "," in text else "comma"
+    # Nobody who writes 600 without decimals writes 1.2 as 1.200.
+    padded = any(map(str.isdigit, cells)) and _PADDED.search(text)
+    if continental or padded or "," in text:
+        raise CellError(
+            text.count("\n", 0, either.start()),
+            "may have decimals or thousands. Give --decimal point or --decimal comma.",
+        )
+    return "point"
+
+
+def _drops(cells: list[str]) -> bool:
+    """Whether the numbers would fall somewhere if their marks were decimal."""
+    return bool((np.diff([float(cell.replace(",", ".")) for cell in cells]) < 0).any())
 
 
 def _number(word: str, row: int) -> float:

@@ -9,14 +9,15 @@ from somnicta.io.options import TableOptions, by_key
 # Without case, accents, punctuation or unit. Where a table has several, the earlier wins.
 _SYNONYMS = {
     "onset": "onset onsettime start starttime startdatetime onsetdatetime begin begintime "
-    "seizureonset seizureonsettime szonset seizurestart seizurestarttime seizuretime eegonset "
-    "alarmtime alarmonset detectiontime eventtime eventstart epochstart from "
-    "debut heurededebut beginn startzeit anfangszeit inicio",
+    "seizureonset seizureonsettime szonset szstart seizurestart seizurestarttime "
+    "seizuretime eegonset alarmtime alarmonset detectiontime eventtime eventstart epochstart "
+    "recordingstart from debut heurededebut beginn startzeit anfangszeit inicio",
     "time": "time timestamp datetime dateandtime t times clocktime timeofday localtime "
     "elapsed elapsedtime acqtime heure zeit uhrzeit hora",
     "date": "date startdate onsetdate seizuredate eventdate datum fecha",
     "end": "end endtime enddatetime stop stoptime offset offsettime seizureend seizureendtime "
-    "seizureoffset eventend to until fin heuredefin ende endzeit",
+    "seizureoffset szoffset szend eventend recordingend to until "
+    "fin heuredefin ende endzeit",
     "end_date": "enddate stopdate offsetdate",
     "duration": "duration dur length seizureduration eventduration recordingduration "
     "duree dauer duracion",
@@ -26,8 +27,8 @@ _SYNONYMS = {
     "event": "trialtype eventtype annotation annotations event description label labels "
     "evenement ereignis",
     "patient": "patient patientid subject subjectid participant participantid infant",
-    "probability": "probability prob proba p seizureprobability",
-    "score": "score risk riskscore forecast prediction firingpower",
+    "probability": "probability prob proba p seizureprobability yprob yproba",
+    "score": "score risk riskscore forecast prediction yscore firingpower",
     "frequency": "frequency freq hz stimulationfrequency stimfrequency stimfreq rate",
     "count": "seizures nseizures seizurecount numberofseizures count",
     "timezone": "timezone tz",

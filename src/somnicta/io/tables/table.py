@@ -66,7 +66,7 @@ class Table:
         usual = (
             self._by_name.get(name)
             for role in wanted
-            if "" not in self._chosen.get(role, ())
+            if not self.denies(role)
             for name in SYNONYMS.get(role, (name_and_unit(role)[0],))
         )
         return next(chosen, None) or next(filter(None, usual), None)
@@ -74,6 +74,10 @@ class Table:
     def chosen(self, role: str) -> str | None:
         """The column that the user has named for a role, if this table has it."""
         return next(filter(None, map(self.headed, self._chosen.get(role, ()))), None)
+
+    def denies(self, role: str) -> bool:
+        """Whether the user has said that no column plays a role."""
+        return "" in self._chosen.get(role, ())
 
     def headed(self, heading: str) -> str | None:
         """The column with this heading, whatever its letter case or unit."""
@@ -193,9 +197,10 @@ class Table:
         """Whether most values are numbers. A stray word among them is an error, found later."""
         sample = self._sample[:, self._places[column]].tolist()
         cells = [cell for cell in sample if cell.lower() not in MISSING] or [self.first(column)]
-        if has_date(cells[0]) or is_time_of_day(cells[0]):
+        numbers = [cell for cell in cells if _NUMERIC.fullmatch(cell)]
+        if 2 * len(numbers) < len(cells):
             return False
-        return 2 * sum(bool(_NUMERIC.fullmatch(cell)) for cell in cells) >= len(cells)
+        return not (has_date(numbers[0]) or is_time_of_day(numbers[0]))
 
     @cached_property
     def _sample(self) -> Texts:

@@ -22,6 +22,7 @@ _MAX_TICKS = 10**18
 _SERIAL_1970 = 25_569
 _SERIALS = (_SERIAL_1970, 73_051)  # A spreadsheet's days from 1970 to 2100.
 _NO_END = "lies before the row's start. Correct it or, if it is no end, give --column end=."
+_TOO_LARGE = "is too large for a time. Correct it, or give its unit, as in --time-unit ms."
 _WITH_UNIT = re.compile(r":|\d\s*(?![eE][-+]?\d)[a-zA-Z]")
 
 
@@ -244,7 +245,7 @@ def _lengths(table: Table, column: str) -> Ticks:
             raise
         return _spelled_lengths(table, column)
     ticks = numbers * _scale(table, column)
-    table.refuse(column, ~(np.abs(ticks) < _MAX_TICKS), "is too large for a time (--time-unit).")
+    table.refuse(column, ~(np.abs(ticks) < _MAX_TICKS), _TOO_LARGE)
     return np.rint(ticks).astype(np.int64)
 
 
@@ -261,7 +262,9 @@ def _spelled_lengths(table: Table, column: str) -> Ticks:
                 else _lengths(table.take(np.flatnonzero(rows)[:1]), column)[0]
             )
         except SomnictaError:
-            problem = 'is no length of time. Give seconds, or write it as "90 s" or "0:01:30".'
+            lasting = column == table.find("duration")
+            example = '"90 s" or "0:01:30"' if lasting else '"0:01:30" or "2024-01-31 22:30+01:00"'
+            problem = f"is no length of time or date. Give seconds, or write it as {example}."
             raise table.error(column, int(np.argmax(which == index)), problem) from None
     return ticks[which]
 
