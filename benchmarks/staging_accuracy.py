@@ -60,9 +60,8 @@ def night_to_night(method: str, causal: bool = False) -> str:
         both = (labels != "UNKNOWN") & (staged.stages != "UNKNOWN")
         pairs.append(np.array([staged.confidence[both], (staged.stages == labels)[both]]))
     return (
-        f"kappa {np.mean(kappas):.3f} over {len(kappas)} subjects "
-        f"({np.mean(kappas[1::2]):.3f} on every second one, which chose no setting); calibration "
-        f"error {calibration_error(*np.hstack(pairs)):.3f} pooled, "
+        f"kappa {np.mean(kappas):.3f} over {len(kappas)} subjects; "
+        f"calibration error {calibration_error(*np.hstack(pairs)):.3f} pooled, "
         f"{np.mean([calibration_error(*pair) for pair in pairs]):.3f} per night"
     )
 

@@ -110,7 +110,8 @@ def _report(stager: SleepStager, output: Path, *, as_json: bool) -> None:
     counts = ", ".join(f"{count:,} {stage}" for stage, count in stager.label_counts.items())
     source = f" of {quoted(model.channels)}" if model.channels else ""
     estimate = validation or "There are too few labels to estimate its accuracy."
-    figures = {"method": model.method, "channels": model.channels, "labels": stager.label_counts}
+    figures: dict[str, object] = {"method": model.method, "channels": model.channels}
+    figures["labels"] = stager.label_counts
     if validation:
         figures |= {"validation": validation.scheme, "optimistic": validation.optimistic}
         figures |= validation.agreement.to_dict()

@@ -39,4 +39,5 @@ def cut_epochs(channel: Channel, onsets: range) -> Samples:
     if samples.size == len(onsets) * length:
         return samples.reshape(len(onsets), length)
     starts = np.array([channel.index(onset) for onset in onsets]) - first
-    return sliding_window_view(samples, length)[starts]
+    epochs: Samples = sliding_window_view(samples, length)[starts]
+    return epochs

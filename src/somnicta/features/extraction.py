@@ -74,8 +74,7 @@ def extract(
         for row, own in places
     )
     for place, part in zip(places, work.run(tasks, len(places)), strict=True):
-        for target, source in zip(whole, part, strict=True):
-            target[place] = source
+        whole.values[place], whole.faults[place], whole.levels[place] = part
     channels = tuple(recording.channels)
     return FeatureTable(
         whole.values,

@@ -5,15 +5,17 @@ import numpy as np
 from somnicta.core.arrays import Floats, Integers, softmax
 
 _POWERS = np.geomspace(0.1, 2, 27)
-_USUAL_POWER = 0.4  # With few labels to go by, the power stays near this.
 
 
-def best_power(probabilities: Floats, codes: Integers) -> float:
-    """The power of held-out probabilities whose squared error against the labels is least."""
+def best_power(probabilities: Floats, codes: Integers, usual: float) -> float:
+    """The power that calibrates held-out probabilities, taken half way to the `usual` one.
+
+    One patient's labels pin it down only loosely, and a few labels not at all.
+    """
     logs = np.log(np.maximum(probabilities, 1e-300))
     truth = np.eye(probabilities.shape[1])[codes]
     errors = [np.square(softmax(power * logs) - truth).sum() for power in _POWERS]
-    return float(_POWERS[np.argmin(errors + np.log(_POWERS / _USUAL_POWER) ** 2)])
+    return float(np.sqrt(usual * _POWERS[np.argmin(errors + np.log(_POWERS / usual) ** 2)]))
 
 
 def calibration_error(confidence: Floats, correct: Floats, bins: int = 10) -> float:

@@ -26,7 +26,7 @@ def run_means(values: Floats, usable: Mask, reaches: tuple[tuple[int, int], ...]
 
 def window_mean(values: Floats, counted: Mask, before: int, after: int) -> Floats:
     """Each row's mean over the counted rows within reach, gaps or not, and 0 if there are none."""
-    weights = counted[:, None] * 1.0
+    weights = counted[:, None].astype(np.float64)
     counts = window_sum(weights, before, after)
     return window_sum(values * weights, before, after) / np.maximum(counts, 1)
 

@@ -22,7 +22,7 @@ from somnicta.sleep.scaling import Scaling
 _TEMPER = 1 / 3
 _FOLDS = 3
 _LONGEST_REACH = 2880  # Epochs.
-_NEW_NIGHT = 0.9  # Blocks of one night agree better than two nights do, so confidence is cut.
+_OFFLINE_POWER, _CAUSAL_POWER = 0.39, 0.28  # What usually calibrates the next night.
 
 
 @storable("default")
@@ -65,7 +65,7 @@ class DefaultEmission:
         values, moved = self.scaling(rows), np.zeros(len(rows.usable))
         if rows.timed:
             values, moved = self.recentring.correct(values, rows.usable, causal=causal)
-        outlier = rows.usable & self.recentring.outliers(values)
+        outlier = rows.usable & self.recentring.outliers(values, moved)
         ensemble = self.causal if causal else self.offline
         log_likelihood = ensemble.log_likelihood(values, rows.usable & ~outlier) + self.bias
         if not causal and moved.any():
@@ -146,5 +146,5 @@ def _held_out_power(
         tested = usable & (known != codes) & np.isin(codes, known)
         probabilities.append(decoded[tested])
         truth.append(codes[tested])
-    power = best_power(np.concatenate(probabilities), np.concatenate(truth))
-    return power if several else power * _NEW_NIGHT
+    usual = _CAUSAL_POWER if causal else _OFFLINE_POWER
+    return best_power(np.concatenate(probabilities), np.concatenate(truth), usual)

@@ -1,8 +1,9 @@
 """Following the slow change of a patient's features from the training night to another."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,10 +14,20 @@ from somnicta.sleep.mixtures import Mixture
 from somnicta.sleep.projection import Affine
 
 _ROUNDS = 3
-_VARIED = (0.45, 0.65)  # Spread of the stages, over that in training: from no trust to full trust.
+_VARIED = (0.25, 0.5)  # Variety over that in training: from no trust to full trust.
 _NOTICED = (0.5, 1.0)  # Size of a shift, in SD: from left alone to removed in full.
-_FOREIGN = (3.0, 6.0)  # SD by which the mean lies off every mix of stages.
+_STRANGE = (0.05, 0.25)  # Excess of the log squared distance: from no trust to full trust.
+_BETTER = 0.01  # The fall in log squared distance for which a larger offset is believed.
 _OUTLIER_MARGIN = 3.0
+_MOVED_MARGIN = 3.0
+
+_LocalMean = Callable[[Floats, Mask], Floats]
+
+
+class _Settled(NamedTuple):
+    offset: Floats
+    counted: Mask
+    misfit: Floats
 
 
 @storable("recentring")
@@ -26,7 +37,7 @@ class Recentring:
 
     The offset is the mean difference between rows and the components that they seem to belong
     to. A day awake could pass for a shifted night, so the offset is removed only where the rows
-    vary as a mix of stages does, which no offset can feign.
+    fit worse than those of training, and vary as a mix of stages does, which no offset can feign.
 
     Attributes
     ----------
@@ -37,7 +48,11 @@ class Recentring:
     whitener
         Takes deviations to uncorrelated units of 1 SD.
     axes
-        The main directions in which the stages differ, scaled to variance 1 in training.
+        The main directions in which the stages differ.
+    variety
+        How the training rows ranged along them.
+    usual
+        For each component, the mean log squared distance of its training rows.
     limit
         The squared distance from its component beyond which a row is an outlier.
     reach
@@ -48,6 +63,8 @@ class Recentring:
     discriminant: Affine
     whitener: Floats
     axes: Floats
+    variety: float
+    usual: Floats
     limit: float
     reach: int
 
@@ -62,53 +79,82 @@ class Recentring:
         between = np.cov((stages.means @ stages.whitener)[codes], rowvar=False, bias=True)
         directions = np.linalg.eigh(np.atleast_2d(between))[1][:, ::-1]
         axes = stages.whitener @ directions[:, : min(2, n_stages - 1)]
-        distances = _squared(rows - softmax(discriminant(rows)) @ means, whitener)
-        usual = max(np.quantile(distances, 0.99), 2 * rows.shape[1] + 10)
+        shares = softmax(discriminant(rows))
+        distances = _squared(rows - shares @ means, whitener)
+        usual = np.log1p(distances) @ shares / (shares.sum(axis=0) + 1e-9)
+        far = max(np.quantile(distances, 0.99), 2 * rows.shape[1] + 10)
         # Few rows lie closer to their own fit than new rows will.
-        limit = _OUTLIER_MARGIN * usual * (1 + 2 * rows.shape[1] / len(rows))
-        axes /= (rows @ axes).std(axis=0) + 1e-9
-        return cls(means, discriminant, whitener, axes, float(limit), reach)
+        limit = _OUTLIER_MARGIN * far * (1 + 2 * rows.shape[1] / len(rows))
+        everywhere = partial(window_mean, before=len(rows), after=len(rows))
+        variety = _variety(rows @ axes, distances < limit, everywhere)[0]
+        return cls(means, discriminant, whitener, axes, float(variety), usual, float(limit), reach)
 
     @property
     def memory(self) -> int:
         """How far the offset of a row can depend on other rows."""
-        return (_ROUNDS + 1) * self.reach
+        return (_ROUNDS + 3) * self.reach + 1
 
     def correct(self, rows: Floats, usable: Mask, *, causal: bool) -> tuple[Floats, Floats]:
         """The rows without their offset, and the share of it, from 0 to 1, that was removed."""
         local = partial(window_mean, before=self.reach, after=0 if causal else self.reach)
-        # Where no mix of stages explains the mean, as at another gain, all of it is offset.
+        trust = _ramp(local(self._strangeness(rows), usable)[:, 0], _STRANGE)
+        if not trust.any():
+            return rows, trust
+        offset, counted = self._offset(rows, usable, local)
+        trust *= _ramp(np.sqrt(_squared(offset, self.whitener)), _NOTICED)
+        trust *= _ramp(_variety(rows @ self.axes, counted, local) / self.variety, _VARIED)
+        centre = local(rows, counted)
+        # The spread also depends on the mix of stages, so it is restored only in part.
+        variance = (local(rows**2, counted) - centre**2).clip(1 / 16, 16)
+        stretch = variance ** (-trust[:, None] / 3) - 1
+        return rows - trust[:, None] * offset + stretch * (rows - centre), trust
+
+    def outliers(self, rows: Floats, moved: Floats) -> Mask:
+        """Which rows are far from every component. Rows that were moved are given more room."""
+        distances = _squared(rows - self._expected(rows), self.whitener)
+        return distances > self.limit * (1 + _MOVED_MARGIN * moved)
+
+    def _strangeness(self, rows: Floats) -> Floats:
+        """By how much each row's log squared distance exceeds that of like rows in training."""
+        shares = softmax(self.discriminant(rows))
+        return self._misfit(rows - shares @ self.means) - shares @ self.usual[:, None]
+
+    def _misfit(self, residuals: Floats) -> Floats:
+        distances = np.minimum(_squared(residuals, self.whitener), 3 * self.limit)
+        return np.log1p(distances)[:, None]
+
+    def _offset(self, rows: Floats, usable: Mask, local: _LocalMean) -> tuple[Floats, Mask]:
+        """Each row's offset, and the rows that it rests on.
+
+        The search can settle on the wrong stages, so it starts from two guesses: that nothing
+        moved, and that the stages are mixed as in training.
+        """
         centre = local(rows, usable)
-        offset = centre * _ramp(np.sqrt(self._unexplained(centre)), _FOREIGN)[:, None]
+        still, moved = (self._settle(rows, usable, at, local) for at in (0 * centre, centre))
+        better = moved.misfit < still.misfit - _BETTER
+        return (
+            np.where(better[:, None], moved.offset, still.offset),
+            np.where(better, moved.counted, still.counted),
+        )
+
+    def _settle(self, rows: Floats, usable: Mask, offset: Floats, local: _LocalMean) -> _Settled:
         for _ in range(_ROUNDS):
             residuals = rows - self._expected(rows - offset)
             counted = usable & (_squared(residuals - offset, self.whitener) < self.limit)
             offset = local(residuals, counted)
-        size = np.sqrt(_squared(offset, self.whitener))
-        if size.max(initial=0) < _NOTICED[0]:
-            return rows, np.zeros(len(rows))
-        both = np.hstack([rows, rows @ self.axes])
-        centre = local(both, counted)
-        variance = np.maximum(local(both**2, counted) - centre**2, 1e-9)
-        width = rows.shape[1]
-        trust = _ramp(np.exp(np.log(variance[:, width:]).mean(axis=1)), _VARIED)
-        trust *= _ramp(size, _NOTICED)
-        # The spread also depends on the mix of stages, so it is restored only half way.
-        stretch = variance[:, :width].clip(1 / 4, 4) ** (-trust[:, None] / 4) - 1
-        return rows - trust[:, None] * offset + stretch * (rows - centre[:, :width]), trust
-
-    def outliers(self, rows: Floats) -> Mask:
-        """Which rows are far from every component."""
-        return _squared(rows - self._expected(rows), self.whitener) > self.limit
+        return _Settled(offset, counted, local(self._misfit(residuals - offset), usable)[:, 0])
 
     def _expected(self, rows: Floats) -> Floats:
         return softmax(self.discriminant(rows)) @ self.means
 
-    def _unexplained(self, centres: Floats) -> Floats:
-        """The squared distance of each centre from the nearest blend of components."""
-        basis = np.linalg.qr((self.means @ self.whitener).T)[0]
-        inside = _squared(centres, self.whitener @ basis)
-        return np.maximum(_squared(centres, self.whitener) - inside, 0)
+
+def _variety(positions: Floats, counted: Mask, local: _LocalMean) -> Floats:
+    """How widely rows range, and how lastingly: stages last, but restless wake only flickers."""
+    variance = np.maximum(local(positions**2, counted) - local(positions, counted) ** 2, 1e-9)
+    steps = np.diff(positions, axis=0, prepend=0)
+    flicker = local(steps**2 / 2, counted & np.append(False, counted[:-1]))
+    lasting = np.maximum(1 - flicker / variance, 0.05)
+    return np.asarray(np.exp(np.log(variance * lasting**3).mean(axis=1)))
 
 
 def _squared(deviations: Floats, whitener: Floats) -> Floats:

@@ -34,14 +34,16 @@ class Scaling:
 
     @classmethod
     def fit(cls, rows: Singles) -> Self:
-        """Log each column that is never negative, spans a wide range and is less skewed so."""
+        """Log each column that is never negative, spans a wide range and has a long upper tail."""
         values = rows.astype(np.float64)
         least = np.where(values > 0, values, np.inf).min(axis=0)
         # A column that reaches 0 is quantised, and 0 then stands for half its smallest step.
         floors = np.where(np.isfinite(least), least, 1) / np.where((values > 0).all(axis=0), 1e6, 2)
         logs = np.log(np.maximum(values, floors))
         wide = np.diff(np.quantile(logs, [0.01, 0.99], axis=0), axis=0)[0] > np.log(4)
-        logged = (values >= 0).all(axis=0) & wide & (np.abs(_skew(logs)) < _skew(values))
+        # A column that is a log already would get a far longer lower tail from another.
+        tailed = _skew(values) > np.maximum(-_skew(logs) - 1, 0)
+        logged = (values >= 0).all(axis=0) & wide & tailed
         values = np.where(logged, logs, values)
         # One wild row must not set the scale.
         low, high = np.quantile(values, [0.02, 0.98], axis=0)
@@ -54,7 +56,8 @@ class Scaling:
         """The scaled values, and 0 in rows that are not usable."""
         values = np.where(rows.usable[:, None], rows.values, 1).astype(np.float64)
         values[:, self.logged] = np.log(np.maximum(values[:, self.logged], self.floors))
-        return self.standardise(values).clip(-_FARTHEST, _FARTHEST) * rows.usable[:, None]
+        scaled = self.standardise(values).clip(-_FARTHEST, _FARTHEST)
+        return np.where(rows.usable[:, None], scaled, 0.0)
 
 
 def _skew(values: Floats) -> Floats:

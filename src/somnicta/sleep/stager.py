@@ -191,7 +191,7 @@ class SleepStager:
         preparation = Preparation(stimulation, seizures, self.postictal, work)
         table = preparation.table_for(self.model, as_input(recording))
         table = without_drift(self.model, table) if drift else table
-        return stage_table(self.model, table, causal=causal, executor=work and work.executor)
+        return stage_table(self.model, table, causal=causal, executor=work.executor if work else None)
 
     def stream(
         self, fs: float, *, stimulation: Any = None, start: datetime | None = None

@@ -107,13 +107,10 @@ class Stream:
     def _remember(self, rows: EpochRows) -> FeatureTable:
         """A table of the new rows, after all the earlier ones that can bear on them."""
         if self._history:
-            rows = EpochRows(
-                *(np.concatenate(pair, axis=1) for pair in zip(self._history, rows, strict=True))
-            )
-        kept = (
-            max(emission.memory for emission in self._model.classifier.emissions) + LOUDNESS_REACH
-        )
-        self._history = EpochRows(*(part[:, -kept:].copy() for part in rows))
+            rows = EpochRows(*map(np.hstack, zip(self._history, rows, strict=True)))
+        memory = max(emission.memory for emission in self._model.classifier.emissions)
+        kept = np.s_[:, -(memory + LOUDNESS_REACH) :]
+        self._history = EpochRows(rows.values[kept], rows.faults[kept], rows.levels[kept])
         channels = self._model.channels or ("",) * self._width
         grid = replace(self._done, count=rows.faults.shape[1])
         return FeatureTable(
