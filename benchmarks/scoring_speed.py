@@ -106,9 +106,13 @@ def allocated(job):
 def growth():
     print("\nFrom one year to ten (target: time and memory at most about 12x)")
     year, decade = patient(365), patient(3650)
-    for name in ("evaluate_stream", "sweep_thresholds", "sensitivity_curve"):
+    for name, repeats in (
+        ("evaluate_stream", 9),
+        ("sweep_thresholds", 2),
+        ("sensitivity_curve", 1),
+    ):
         jobs = [partial(getattr(ours, name), *inputs, POLICY) for inputs in (year, decade)]
-        small, large = (best_time(job, 3) for job in jobs)
+        small, large = (best_time(job, repeats) for job in jobs)
         less, more = map(allocated, jobs)
         print(
             f"{name:<20} {small:7.3f} s to {large:7.3f} s {large / small:5.1f}x"

@@ -1,10 +1,14 @@
 """How often forecasters that know nothing pass each chance test, and how often informed ones do.
 
-Usage: python benchmarks/scoring_validity.py [RUNS]
+The target for a forecaster that knows nothing beyond the null is at most 6% of runs. The last part
+scores a published forecaster.
+
+Usage: python benchmarks/scoring_validity.py [RUNS [PART...]]
 """
 
 import sys
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -66,8 +70,8 @@ def real_seizures_and_gaps():
     show("CHB-MIT, noise, shift", scored)
     show("CHB-MIT, noise, surrogate", lambda *run: scored(*run, chance="surrogate"))
     show("CHB-MIT, noise, snyder", lambda *run: scored(*run, chance="snyder"))
-    show("CHB-MIT, noise, best of a sweep", best, RUNS // 4)
-    show("CHB-MIT, noise, 24 patients pooled", pooled, RUNS // 5)
+    show("CHB-MIT, noise, best of a sweep", best, RUNS // 2)
+    show("CHB-MIT, noise, 24 patients pooled", pooled, RUNS // 2)
     show("CHB-MIT, informed, shift", lambda *run: scored(*run, knowledge=3), RUNS // 4)
     show("CHB-MIT, informed, best of a sweep", lambda *run: best(*run, knowledge=3), RUNS // 20)
     show("CHB-MIT, informed, pooled", lambda *run: pooled(*run, knowledge=3), RUNS // 50)
@@ -99,31 +103,66 @@ def clock():
 
 def sleep():
     hypnogram = simulate_hypnogram(30 * 24, seed=3, start=datetime(2024, 1, 1))
-    risks = dict.fromkeys(["N1", "N2", "N3"], 5)
-    states = {stage: hypnogram.time_in(stage).shifted(30_000_000) for stage in hypnogram.stage_set}
-    times = np.arange(60, 30 * DAY, 60)
-    asleep = np.isin(hypnogram.stages, list(risks))[times // 30 - 1]
+    risks = dict.fromkeys(["N1", "N2", "N3"], 8)
+    times, in_nrem = hypnogram.onsets, np.isin(hypnogram.stages, list(risks))
+    policies = AlarmPolicy(0, "30s"), AlarmPolicy(0, "10min"), AlarmPolicy("5min", "30min")
 
     def scored(random, run, knowledge=0, chance="sleep"):
-        delay = ("15min", "1h", "3h")[run % 3]
+        # The runs go through every mix of these four settings.
+        delay, policy = ("15min", "1h", "3h")[run % 3], policies[run // 3 % 3]
+        lag, noisy = run % 2, run // 2 % 2
         onsets = simulate_seizures(
-            30, per_day=2, clustering=0.6, cluster_delay=delay, hypnogram=hypnogram,
+            30, per_day=4, clustering=0.5, cluster_delay=delay, hypnogram=hypnogram,
             state_risk=risks, seed=run,
         ).onsets  # fmt: skip
-        scores = asleep + run % 2 * noise(times.size, random) / 4
+        scores = np.roll(in_nrem, lag) * 0.6 + noisy * noise(times.size, random) / 10
         if knowledge:
-            scores = asleep / 2 + noise(times.size, random) / 4
-            scores += knowledge * onset_labels(times, onsets[::2], 300, 1800)
-        options = {"states": states, "chance": chance, "n_shifts": 399, "seed": run}
-        return evaluate_stream(scores, times, onsets, POLICY, **options)
+            scores = scores / 2 + onset_labels(times, onsets[::2], policy.sph, policy.sop)
+        options = {"states": hypnogram, "chance": chance, "n_shifts": 399, "seed": run}
+        return evaluate_stream(scores, times, onsets, policy, **options)
 
     show("Knows only the state, shift", lambda *run: scored(*run, chance="shift"), RUNS // 10)
     show("Knows only the state, sleep", scored)
-    show("Knows more than the state, sleep", lambda *run: scored(*run, knowledge=1), RUNS // 10)
+    for null in ("shift", "sleep"):
+        informed = partial(scored, knowledge=1, chance=null)
+        show(f"Knows more than the state, {null}", informed, RUNS // 10)
+
+
+def coimbra():
+    """The alarms of Pinto et al. 2023, with each patient's segments laid ten days apart."""
+    names = "segments", "alarms", "coverage", "vigilance"
+    segments, *tables = (pd.read_csv(data() / f"seizures/coimbra/{name}.csv") for name in names)
+    segments["origin"] = 10 * DAY * segments.seizure + segments.clock_at_t0_s
+    places = segments[["patient", "seizure", "origin", "onset_s"]]
+    alarms, coverage, vigilance = (table.merge(places) for table in tables)
+    following = vigilance.groupby(["patient", "seizure"]).from_s.shift(-1)
+    vigilance["to_s"] = following.fillna(np.maximum(vigilance.onset_s, vigilance.from_s))
+
+    def times(table, patient, *columns):
+        own = table[table.patient == patient]
+        return own[list(columns)].add(own.origin, axis=0).to_numpy()
+
+    def scored(patient, chance):
+        sop = 60 * segments.sop_min[segments.patient == patient].iloc[0]
+        bouts = vigilance.groupby("state")
+        return evaluate(
+            times(alarms, patient, "t_s").ravel(),
+            times(segments, patient, "onset_s").ravel(),
+            AlarmPolicy("10min", sop),
+            recorded=times(coverage, patient, "start_s", "end_s"),
+            states={state: times(own, patient, "from_s", "to_s") for state, own in bouts},
+            chance=chance,
+        )
+
+    pooled = [
+        pool({patient: scored(patient, chance) for patient in segments.patient.unique()})
+        for chance in ("shift", "sleep")
+    ]
+    print("\nCoimbra (target: 13 seizures caught, 390 false alarms)")
+    print(pooled[0].describe(pooled).split("\n\n", 1)[1])
 
 
 if __name__ == "__main__":
-    real_seizures_and_gaps()
-    shared_grid()
-    clock()
-    sleep()
+    for part in (real_seizures_and_gaps, shared_grid, clock, sleep, coimbra):
+        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+            part()
