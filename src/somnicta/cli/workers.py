@@ -1,5 +1,6 @@
 """The flags that spread work over processes or a cluster."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor
 from contextlib import ExitStack, contextmanager
@@ -119,6 +120,8 @@ def _serve_parent() -> None:
 @contextmanager
 def _cluster(address: str) -> Iterator[Executor]:
     distributed = import_extra("distributed", "cluster", "--scheduler")
+    # The client logs a lost connection as a traceback, beside the error that we report.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

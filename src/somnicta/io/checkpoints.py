@@ -1,6 +1,7 @@
 """Keeping the finished chunks of a long job on disk, so that an interrupted run can resume."""
 
 import hashlib
+import io
 import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -34,8 +35,10 @@ class FolderCheckpoint:
 
     def save(self, position: int, result: Result) -> None:
         """Keep a chunk's result."""
+        content = io.BytesIO()  # A zip is written in many small steps, each slow on a disk.
+        np.savez(content, *result)
         self.folder.mkdir(parents=True, exist_ok=True)
-        np.savez(self._file(position), *result)
+        self._file(position).write_bytes(content.getbuffer())
 
     def _file(self, position: int) -> Path:
         return self.folder / f"{position}.npz"
