@@ -130,6 +130,11 @@ def test_a_scheduler_that_does_not_answer_is_named(stage, here, monkeypatch):
     assert not (here / "out.tsv").exists()
 
 
+def test_a_mistyped_address_is_refused_with_the_right_form(stage):
+    outcome = stage("first.edf", "-o", "out.tsv", "--scheduler", "tpc://mistyped")
+    assert (outcome.status, "tcp://HOST:PORT" in outcome.err) == (1, True)
+
+
 def test_a_worker_that_dies_gives_our_error():
     with (
         pytest.raises(SomnictaError, match="fewer --jobs"),

@@ -14,7 +14,7 @@ from somnicta.io.recordings import read_recording
 from somnicta.io.recordings.mef import PasswordNeededError
 
 
-@Parameter(name="*", group="Recordings")
+@Parameter(name="*", group="Recordings", show_default=False)
 @dataclass(frozen=True)
 class RecordingFlags:
     """How to read recordings.

@@ -138,15 +138,16 @@ def _attempt(job: StagingJob, inputs: set[Path], executor: Executor | None) -> t
             return "kept", "staged by an earlier run"
         summary = _summary(job.run(executor))
         finished.add(job.output, name)
-    except (SomnictaError, OSError) as error:
-        note(f"error: {error}")
-        return "failed", str(error)
+    except (SomnictaError, OSError, MemoryError) as error:
+        cause = "Out of memory." if isinstance(error, MemoryError) else str(error)
+        note(f"error: {cause}")
+        return "failed", cause
     return "staged", summary
 
 
 def show_staging(hypnogram: Hypnogram, review: int, *, as_json: bool) -> None:
     """Print how the epochs were staged, and those most worth a check."""
-    doubtful = epochs_to_review(hypnogram, review) if review else []
+    doubtful = epochs_to_review(hypnogram, review) if review else slice(0)
     columns = (hypnogram.onsets, hypnogram.stages, hypnogram.confidence)
     rows = list(zip(*(column[doubtful].tolist() for column in columns), strict=True))
     header = ("onset", "stage", "confidence")

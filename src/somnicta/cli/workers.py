@@ -123,10 +123,11 @@ def _cluster(address: str) -> Iterator[Executor]:
     # The client logs a lost connection as a traceback, beside the error that we report.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
+        distributed.comm.get_address_host_port(address)  # A client fails untidily on a typo.
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SomnictaError(
-            f"No Dask scheduler answers at {address}. Check the address, or start one."
+            f"No Dask scheduler answers at {address}. Start one, and name it as tcp://HOST:PORT."
         ) from error
     with client:
         _check_workers(client, address)
