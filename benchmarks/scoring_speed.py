@@ -20,10 +20,20 @@ from somnicta import forecasting as ours
 DAY = 86_400
 POLICY = ours.AlarmPolicy(sph=300, sop=1800)
 THRESHOLDS = np.linspace(0.05, 0.95, 19)
-SAME_NAMES = (
-    "n_tp n_fp n_tn n_opportunities sensitivity specificity ppv npv forecasting_f1 fp_per_hour "
-    "lead_time_mean lead_time_median"
-).split()
+SAME_NAMES = [
+    "n_tp",
+    "n_fp",
+    "n_tn",
+    "n_opportunities",
+    "sensitivity",
+    "specificity",
+    "ppv",
+    "npv",
+    "forecasting_f1",
+    "fp_per_hour",
+    "lead_time_mean",
+    "lead_time_median",
+]
 PEER_SCRIPT = """
 import sys, pandas as pd, scitex_seizure_metrics as peer
 forecast, seizures = map(pd.read_csv, sys.argv[1:])

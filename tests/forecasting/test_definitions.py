@@ -90,6 +90,7 @@ def test_a_stream_fires_by_the_one_rule(stream, policy):
 
 @given(STREAMS, SEIZURES, POLICIES)
 def test_shift_turns_the_alarms_through_the_samples(stream, seizures, policy):
+    policy = AlarmPolicy(policy.sph, policy.sop, refractory=0)
     report, times = streamed(stream, seizures, policy), sorted(stream)
     assume(report.n_seizures)
     fired = [times.index(alarm) for alarm in fired_by_definition(stream, policy)]
@@ -97,6 +98,14 @@ def test_shift_turns_the_alarms_through_the_samples(stream, seizures, policy):
     counts = [by_definition(alarms, seizures, policy, [(0, 100)])["n_tp"] for alarms in turned]
     assert report.p_value == pytest.approx(np.mean(np.array(counts) >= report.n_tp))
     assert report.chance_sensitivity == pytest.approx(np.mean(counts) / report.n_seizures)
+
+
+@given(st.lists(st.booleans(), min_size=80, max_size=80), st.integers(35, 79), POLICIES)
+def test_far_from_gaps_turned_alarms_keep_their_spacing(scores, seizure, policy):
+    stream = dict(enumerate(scores))
+    alarms = np.array(fired_by_definition(stream, policy))
+    counts = [any(catches(a, seizure, policy) for a in (alarms + turn) % 80) for turn in range(80)]
+    assert streamed(stream, [seizure], policy).chance_sensitivity == pytest.approx(np.mean(counts))
 
 
 @given(STREAMS, SEIZURES, POLICIES)

@@ -74,6 +74,22 @@ def test_daily_shifts_follow_the_local_clock_through_daylight_saving():
     assert report.p_value == 1
 
 
+@pytest.mark.parametrize("chance", ["shift", "surrogate", "daily"])
+@pytest.mark.parametrize("gap", [1200, 7200])
+def test_seizures_just_after_gaps_do_not_flatter_a_score_that_is_always_high(chance, gap):
+    times, resumed = np.arange(0, 30 * DAY, 60), np.arange(1, 9) * (3 * DAY + 9000)
+    times = times[~onset_labels(times, resumed - 1, 0, gap)]
+    report = evaluate_stream(np.ones(times.size), times, resumed + 400, POLICY, chance=chance)
+    assert (report.sensitivity, report.chance_sensitivity, report.p_value) == (1, 1, 1)
+
+
+def test_given_alarms_that_restart_after_gaps_are_not_flattered():
+    starts = np.arange(10) * 86_407
+    alarms = np.add.outer(starts, np.arange(0, 36_000, 1800)).ravel()
+    report = evaluate(alarms, starts + 400, POLICY, recorded=np.c_[starts, starts + 36_000])
+    assert (report.sensitivity, report.p_value) == (1, 1)
+
+
 def test_a_shared_hourly_grid_does_not_flatter_chance_alarms():
     alarms, seizures = (np.random.default_rng(n).choice(720, 100, False) * 3600 for n in (0, 1))
     report = evaluate(alarms, seizures, AlarmPolicy(0, "1h"), recorded=MONTH)

@@ -122,13 +122,13 @@ def lead_time_summary(lead_times: ArrayLike) -> dict[str, float]:
 def lead_seconds(alarms: Ticks, onsets: Ticks, policy: AlarmPolicy) -> Floats:
     """The notice that sorted alarms give of each onset, and NaN where they miss it."""
     first, last = policy.timely(onsets)
-    earliest = _next(alarms, first)
+    earliest = np.append(alarms, np.iinfo(np.int64).max)[np.searchsorted(alarms, first)]
     return np.where(earliest <= last, (onsets - np.minimum(earliest, last)) / SECOND, np.nan)
 
 
 def any_within(times: Ticks, first: Ticks, last: Ticks) -> Mask:
     """Whether each closed interval holds any of the sorted times."""
-    return _next(times, first) <= last
+    return np.searchsorted(times, last, side="right") > np.searchsorted(times, first)
 
 
 def checked_catch(n_caught: int, n_seizures: int) -> tuple[int, int]:
@@ -137,11 +137,6 @@ def checked_catch(n_caught: int, n_seizures: int) -> tuple[int, int]:
     if caught > n:
         raise SomnictaError(f"{caught} seizures cannot be caught out of {n}.")
     return caught, n
-
-
-def _next(times: Ticks, moments: Ticks) -> Ticks:
-    """The first of the sorted times from each moment on, or the end of all time."""
-    return np.append(times, np.iinfo(np.int64).max)[np.searchsorted(times, moments)]
 
 
 def _count(value: float, what: str) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from somnicta.core.arrays import Floats, Integers, Mask, index_ranges
 from somnicta.core.intervals import Intervals
 from somnicta.core.time import DAY, Ticks
+from somnicta.forecasting.confusion import any_within
 from somnicta.forecasting.record import Outcome
 from somnicta.forecasting.rotation import in_blocks
 
@@ -24,6 +25,8 @@ class Calendar:
         Recorded time and alarms over two laps, so that a shift needs no wrapping.
     starts, stops, piece_owners
         The recorded pieces of the time in which an alarm catches a seizure, and which seizure.
+    resumed, primed
+        Whether each piece follows a gap, and the times at which the scores would fire after one.
     hits, hit_owners
         The alarms that catch a seizure, and which seizure.
     """
@@ -34,12 +37,14 @@ class Calendar:
     starts: Ticks
     stops: Ticks
     piece_owners: Integers
+    resumed: Mask
+    primed: Ticks
     hits: Ticks
     hit_owners: Integers
 
     @classmethod
-    def of(cls, outcome: Outcome) -> Self:
-        """Put an outcome on the wall clock."""
+    def of(cls, outcome: Outcome, primed: Ticks, step: int) -> Self:
+        """Put an outcome on the wall clock. A pause of at most `step` does not count as a gap."""
         record, wall = outcome.record, outcome.record.clock.wall
         starts, stops = wall(record.recorded.starts), wall(record.recorded.stops)
         recorded = Intervals(starts, np.maximum(stops, starts + 1))
@@ -54,13 +59,16 @@ class Calendar:
         hit_owners, hits = index_ranges(
             np.searchsorted(alarms, first), np.searchsorted(alarms, last, side="right")
         )
+        paused = np.append(True, recorded.starts[1:] - recorded.stops[:-1] > step)
         return cls(
             days,
             recorded | recorded.shifted(days * DAY),
-            np.sort(np.concatenate([alarms, alarms + days * DAY])),
+            _two_laps(alarms, days),
             np.maximum(recorded.starts[pieces], first[piece_owners]),
             np.minimum(recorded.stops[pieces], last[piece_owners] + 1),
             piece_owners,
+            paused[pieces] & (recorded.starts[pieces] > first[piece_owners]),
+            _two_laps(wall(primed), days),
             alarms[hits],
             hit_owners,
         )
@@ -82,10 +90,15 @@ class Calendar:
 
     def _compare(self, shifts: Ticks) -> tuple[Integers, Ticks]:
         starts, stops = self.starts[:, None] + shifts, self.stops[:, None] + shifts
-        moved = np.searchsorted(self.alarms, stops) > np.searchsorted(self.alarms, starts)
+        moved = any_within(self.alarms, starts, stops - 1)
+        moved[self.resumed] = any_within(self.primed, starts[self.resumed], stops[self.resumed] - 1)
         kept = self.recorded.contains(self.hits[:, None] + shifts)
         margins = _caught(moved, self.piece_owners) - _caught(kept, self.hit_owners)
         return margins, self.recorded.overlap(starts, stops).sum(axis=0)
+
+
+def _two_laps(times: Ticks, days: int) -> Ticks:
+    return np.sort(np.concatenate([times, times + days * DAY]), kind="stable")
 
 
 def _caught(found: Mask, owners: Integers) -> Integers:

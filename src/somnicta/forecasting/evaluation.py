@@ -125,7 +125,7 @@ class Trial:
     @property
     def slots(self) -> Samples:
         """The times at which an alarm can fire."""
-        return Samples(self.stream.times, self.stream.step)
+        return Samples(self.stream)
 
     def record(self, policy: AlarmPolicy) -> Record:
         """The seizures and hours that count under a policy."""

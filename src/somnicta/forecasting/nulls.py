@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Literal
 
@@ -11,11 +11,14 @@ import numpy as np
 from somnicta.core.arrays import Floats, Integers
 from somnicta.core.errors import SomnictaError, quoted
 from somnicta.core.intervals import Intervals
+from somnicta.core.time import duration_ticks
 from somnicta.forecasting.analytic import binomial, random_predictor_sensitivity
+from somnicta.forecasting.confusion import any_within
 from somnicta.forecasting.daily import Calendar
 from somnicta.forecasting.record import Outcome
+from somnicta.forecasting.refiring import RefiringCircle
 from somnicta.forecasting.results import ratio
-from somnicta.forecasting.rotation import Circle, Slots, in_blocks
+from somnicta.forecasting.rotation import Circle, Samples, Slots, in_blocks
 from somnicta.forecasting.within_states import Clusters
 
 ChanceName = Literal["shift", "daily", "sleep", "surrogate", "schelter", "snyder"]
@@ -100,7 +103,7 @@ class Null:
 
 def _shift(outcome: Outcome, slots: Slots, null: Null) -> Draws:
     """The alarms turn through recorded time."""
-    catches = _recorded_circle(outcome, slots).catches(null.turns(slots.count))
+    catches = _cautious_circle(outcome, slots).catches(null.turns(slots.count))
     return _sampled(outcome, shift_expectation(outcome, slots), catches)
 
 
@@ -111,7 +114,7 @@ def shift_expectation(outcome: Outcome, slots: Slots) -> float:
 
 def _surrogate(outcome: Outcome, slots: Slots, null: Null) -> Draws:
     """The intervals between seizures are shuffled, and laid out from a random start."""
-    circle = _recorded_circle(outcome, slots)
+    circle = _cautious_circle(outcome, slots)
     intervals = np.diff(circle.starts, append=circle.starts[:1] + circle.length)
     random = np.random.default_rng(null.seed)
     catches = []
@@ -121,9 +124,12 @@ def _surrogate(outcome: Outcome, slots: Slots, null: Null) -> Draws:
     return _sampled(outcome, shift_expectation(outcome, slots), np.concatenate(catches))
 
 
-def _daily(outcome: Outcome, _: Slots, null: Null) -> Draws:
+def _daily(outcome: Outcome, slots: Slots, null: Null) -> Draws:
     """The alarms turn by whole days."""
-    calendar = Calendar.of(outcome)
+    primed = outcome.alarms
+    if isinstance(slots, Samples) and _rests(outcome, slots):
+        primed = slots.stream.times[slots.ready(outcome.policy)]
+    calendar = Calendar.of(outcome, primed, slots.step)
     margins, shares = (part[1:] for part in calendar.compare(null.turns(calendar.days)))
     expected = outcome.n_tp + ratio(int(margins.sum()), float(shares.sum()))
     return Draws(
@@ -159,10 +165,31 @@ def _snyder(outcome: Outcome, _slots: Slots, _null: Null) -> Draws:
 
 
 def _recorded_circle(outcome: Outcome, slots: Slots) -> Circle:
-    fired = slots.before(outcome.alarms)
-    first, last = outcome.policy.timely(outcome.record.targets)
-    starts = slots.before(first)
-    return Circle(slots.count, Intervals(fired, fired + 1), starts, slots.before(last + 1) - starts)
+    policy, fired = outcome.policy, slots.before(outcome.alarms)
+    first, last = policy.timely(outcome.record.targets)
+    starts, stops = slots.before(first), slots.before(last + 1)
+    circle = slots.count, Intervals(fired, fired + 1), starts, stops - starts
+    refractory = duration_ticks(policy.refractory)
+    present = stops - slots.before(first - refractory)
+    gapped = (stops > starts) & (present < (last - first + refractory) // slots.step)
+    if isinstance(slots, Samples) and _rests(outcome, slots) and gapped.any():
+        return RefiringCircle(*circle, slots.stream.times, slots.ready(policy), refractory, gapped)
+    return Circle(*circle)
+
+
+def _cautious_circle(outcome: Outcome, slots: Slots) -> Circle:
+    """The circle for p-values, where what a restart's alarm catches is caught in every draw."""
+    circle = _recorded_circle(outcome, slots)
+    if isinstance(slots, Samples):
+        return circle
+    restarts = slots.at_restarts(duration_ticks(outcome.policy.sop))
+    pinned = any_within(restarts, *outcome.policy.timely(outcome.record.targets))
+    return replace(circle, widths=np.where(pinned, circle.length, circle.widths))
+
+
+def _rests(outcome: Outcome, slots: Samples) -> bool:
+    """Whether the refractory time may have held back any alarm."""
+    return outcome.alarms.size > 0 and duration_ticks(outcome.policy.refractory) > slots.step
 
 
 def _sampled(outcome: Outcome, expected: float, catches: Integers) -> Draws:

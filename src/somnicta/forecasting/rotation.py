@@ -14,26 +14,32 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from somnicta.core.arrays import Integers
+from somnicta.core.arrays import Integers, Mask
 from somnicta.core.intervals import Intervals
-from somnicta.core.time import Ticks
+from somnicta.core.time import MINUTE, Ticks
+from somnicta.forecasting.policy import AlarmPolicy
+from somnicta.forecasting.stream import Stream
 
 _T = TypeVar("_T", bound=np.generic)
 _BLOCK_CELLS = 1 << 14  # Small enough to stay in the processor's cache.
-_ALARMS_THAT_SHOW_A_GRID = 10
+_ALARMS_THAT_SHOW_A_HABIT = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Samples:
     """The slots of a stream: the times of its scores."""
 
-    times: Ticks
-    step: int
+    stream: Stream
+
+    @property
+    def step(self) -> int:
+        """The usual time between slots."""
+        return self.stream.step
 
     @property
     def count(self) -> int:
         """The number of slots."""
-        return self.times.size
+        return self.stream.times.size
 
     @property
     def evident(self) -> Self:
@@ -42,7 +48,11 @@ class Samples:
 
     def before(self, times: Ticks) -> Integers:
         """The number of slots before each time."""
-        return np.searchsorted(self.times, times)
+        return np.searchsorted(self.stream.times, times)
+
+    def ready(self, policy: AlarmPolicy) -> Mask:
+        """Whether each slot fires, unless the last alarm is too recent."""
+        return self.stream.smoothed(policy).ready(policy)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +79,26 @@ class Lattice:
 
         A handful of round numbers is reason for a cautious p-value, but is no proof of a grid.
         """
-        if self.alarms.size >= _ALARMS_THAT_SHOW_A_GRID:
+        if self.alarms.size >= _ALARMS_THAT_SHOW_A_HABIT:
             return self
         return type(self)(self.alarms, self.recorded, 1)
 
     def before(self, times: Ticks) -> Integers:
         """The number of slots before each time."""
         return self._points.elapsed(self._index(times))
+
+    def at_restarts(self, sop: int) -> Ticks:
+        """The alarms in the first minute of a long span that follows a long gap.
+
+        A device fires there because its refractory time ran out in the gap, so these alarms
+        belong to their place and cannot be turned away from it.
+        """
+        if self.alarms.size < _ALARMS_THAT_SHOW_A_HABIT:
+            return self.alarms[:0]
+        starts, stops = self.recorded.starts, self.recorded.stops
+        long = np.append(True, starts[1:] - stops[:-1] > sop // 4) & (stops - starts > sop)
+        first_minutes = Intervals(starts[long], starts[long] + min(MINUTE, sop // 4))
+        return self.alarms[first_minutes.contains(self.alarms, closed=True)]
 
     @cached_property
     def _points(self) -> Intervals:
@@ -130,9 +153,13 @@ class Circle:
 
     def catches_from(self, starts: Integers) -> Integers:
         """The number of catches for each column of moved `starts`, which lie within two laps."""
+        return np.asarray(np.count_nonzero(self.meets(starts), axis=0))
+
+    def meets(self, starts: Integers) -> Mask:
+        """Whether each probe meets a mark, in each column of moved `starts`."""
         mark_starts, mark_stops = self._laps
         following = mark_starts[np.searchsorted(mark_stops, starts, side="right")]
-        return np.asarray(np.count_nonzero(following < starts + self._reach, axis=0))
+        return np.asarray(following < starts + self._reach)
 
     @cached_property
     def _laps(self) -> tuple[Integers, Integers]:

@@ -83,14 +83,18 @@ class Stream:
         samples = np.maximum(np.arange(1, first.size + 1) - first, -(-window // self.step))
         return replace(self, scores=(so_far[1:] - so_far[first]) / samples)
 
-    def alarms(self, policy: AlarmPolicy) -> Ticks:
-        """The times at which the scores reach the threshold and the last alarm is old enough."""
+    def ready(self, policy: AlarmPolicy) -> Mask:
+        """Whether each score fires, unless the last alarm is too recent."""
         ready = self.scores >= policy.threshold
         if policy.rising_edge:
             # A dropout shorter than a warning does not make a new edge.
             brief = self.step + max(duration_ticks(policy.sop), self.step // 2)
             ready[1:] &= ~(ready[:-1] & (np.diff(self.times) <= brief))
-        refractory = duration_ticks(policy.refractory)
+        return ready
+
+    def alarms(self, policy: AlarmPolicy) -> Ticks:
+        """The times at which the scores reach the threshold and the last alarm is old enough."""
+        ready, refractory = self.ready(policy), duration_ticks(policy.refractory)
         if refractory <= self.shortest_step:
             return self.times[ready]
         return self.times[self._spaced(ready, refractory)]
