@@ -26,6 +26,13 @@ def test_a_planted_period_is_found_through_gaps_and_clusters(period):
     assert periods(report) == [pytest.approx(period, rel=0.04)]
 
 
+def test_a_few_huge_bursts_do_not_hide_a_cycle():
+    patient = simulate_seizures(365, per_day=0.5, cycles={11: 1}, clustering=0)
+    bursts = np.add.outer(np.array([40, 133.25, 150.5, 290.75]) * DAY, np.arange(60) * 300)
+    report = find_cycles(np.append(patient.onsets, bursts), patient.recorded)
+    assert periods(report) == [pytest.approx(11, rel=0.02)]
+
+
 def test_two_cycles_and_the_clock_are_told_apart():
     patient = simulate_seizures(365, per_day=2, daily=1, peak_hour=15, cycles={7: 1, 23: 1})
     report = find_cycles(patient.onsets, patient.recorded)

@@ -63,19 +63,25 @@ class HistoryFlags:
         history = History(
             read_events(self.seizures, tables),
             read_recorded(self.recorded, tables) if self.recorded else None,
-            self._read_signal(self.signal, tables) if self.signal else None,
+            read_signal(self.signal, self.signal_delay, self.seizures, tables)
+            if self.signal
+            else None,
             read_hypnogram(self.hypnogram, tables) if self.hypnogram else None,
         )
         if self.recorded is None:
             note("Taking all the time that the inputs span as recorded. Give gaps with --recorded.")
         return history
 
-    def _read_signal(self, path: Path, tables: TableOptions) -> Series:
-        signal = read_series(path, tables)
-        delay = duration_ticks(self.signal_delay or 0, "The signal's delay")
-        if self.signal_delay is None and path.samefile(self.seizures) and len(signal) > 1:
-            # A row that counts a step's seizures cannot be known before that step is over.
-            delay = usual_step(signal.times)
-            lag = describe_duration(delay / SECOND)
-            note(f"{path} also holds the seizures, so each row counts as known {lag} later.")
-        return replace(signal, times=signal.times + delay)
+
+def read_signal(
+    path: Path, delay: str | None, seizures: Path | None, tables: TableOptions
+) -> Series:
+    """Read a signal, with each row moved to the time at which it became known."""
+    signal = read_series(path, tables)
+    lag = duration_ticks(delay or 0, "The signal's delay")
+    if delay is None and seizures and path.samefile(seizures) and len(signal) > 1:
+        # A row that counts a step's seizures cannot be known before that step is over.
+        lag = usual_step(signal.times)
+        later = describe_duration(lag / SECOND)
+        note(f"{path} also holds the seizures, so each row counts as known {later} later.")
+    return replace(signal, times=signal.times + lag)

@@ -75,9 +75,13 @@ class Background:
     def _logs(self) -> Floats:
         return np.log(self.shapes)
 
+    @cached_property
+    def _inverses(self) -> Floats:
+        return 1 / self.shapes
+
     def _scales(self, power: Floats, used: Mask) -> Floats:
         """The factor that brings each candidate to the power at the frequencies in `used`."""
-        return np.asarray((1 / self.shapes) @ np.bincount(self.groups, power * used) / used.sum())
+        return np.asarray(self._inverses @ np.bincount(self.groups, power * used) / used.sum())
 
     def _fit(self, power: Floats, used: Mask) -> tuple[Floats, Floats]:
         """The probability of each candidate, and its scale."""

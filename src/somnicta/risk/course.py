@@ -34,9 +34,12 @@ class Course:
     spacing: float = 0.0
 
     @classmethod
-    def of_seizures(cls, onsets: Ticks, recorded: Intervals, edges: Ticks) -> Self:
-        """Seizures per hour, between the given edges."""
-        counts = np.histogram(onsets, edges)[0].astype(np.float64)
+    def of_seizures(
+        cls, onsets: Ticks, recorded: Intervals, edges: Ticks, worth: Floats | None = None
+    ) -> Self:
+        """Seizures per hour between the given edges, each counted as 1 or as its `worth`."""
+        hours = np.searchsorted(edges, onsets, side="right") - 1
+        counts = np.bincount(hours, worth, len(edges) - 1).astype(np.float64)
         return cls(counts, recorded.overlap(edges[:-1], edges[1:]) / HOUR)
 
     @classmethod

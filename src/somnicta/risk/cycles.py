@@ -14,6 +14,7 @@ from somnicta.core.plain import number, plain, text_table
 from somnicta.core.time import DAY, HOUR, MINUTE, Duration, Ticks, duration_ticks
 from somnicta.forecasting.estimates import SIGNIFICANCE
 from somnicta.risk.course import HOURS_PER_DAY, Course
+from somnicta.risk.leaders import leader_chances
 from somnicta.risk.locking import PhaseLocking, locking_p_value, phase_locking
 from somnicta.risk.periodogram import FEWEST_TURNS, SHORTEST_DAYS, Periodogram, search_periods
 from somnicta.risk.record import Record
@@ -156,10 +157,11 @@ def cycles_in(record: Record, longest: Duration) -> CycleReport:
     for source, course in sources:
         if daily := hours.daily_cycle(source, course):
             families.append([daily])
-        course = course.without_profile(hours.hour_of_day)
-        if found := search_periods(source, course, longest_days):
-            periodograms.append(found[0])
-            families.append([hours.cycle(source, course, *peak) for peak in found[1].items()])
+        slow = (hours.leaders if source == SEIZURES else course).without_profile(hours.hour_of_day)
+        if found := search_periods(source, slow, longest_days):
+            periodogram, peaks = found
+            periodograms.append(periodogram)
+            families.append([hours.cycle(source, slow, *peak) for peak in peaks.items()])
     tested = _allowing_for_each_other(families)
     own_days = (each for each in tested if (each.source, each.period_days) == (SEIZURES, 1))
     return CycleReport(
@@ -185,6 +187,9 @@ class _Hours:
         self.edges: Ticks = np.arange(first, last + HOUR + 1, HOUR)
         self.hour_of_day = record.wall(self.edges[:-1]) % DAY // HOUR
         self.seizures = Course.of_seizures(record.onsets, record.recorded, self.edges)
+        # A burst is one piece of evidence for a cycle, however many seizures it holds.
+        worth = leader_chances(record.onsets, record.recorded.total)
+        self.leaders = Course.of_seizures(record.onsets, record.recorded, self.edges, worth)
         self.residuals = self.seizures.without_profile(self.hour_of_day)
 
     def markers(self) -> Iterator[tuple[str, Course]]:
@@ -233,16 +238,19 @@ def _allowing_for_each_other(families: Sequence[Sequence[Cycle]]) -> list[Cycle]
         for cycle in family:
             p_values = np.where(np.arange(len(least)) == position, cycle.p_value, least)
             cycles.append(replace(cycle, p_value=float(_holm(p_values)[position])))
-    foreign = [each.locking if each.source != SEIZURES else None for each in cycles]
-    adjusted = iter(_holm(np.array([each.p_value for each in foreign if each])).tolist())
-    return [
-        replace(
-            each, locking=replace(each.locking, p_value=next(adjusted) if own else each.p_value)
-        )
-        if each.locking
-        else each
-        for each, own in zip(cycles, foreign, strict=True)
-    ]
+    return list(_with_adjusted_locking(cycles))
+
+
+def _with_adjusted_locking(cycles: Sequence[Cycle]) -> Iterator[Cycle]:
+    """Locking to markers is one family of tests. The seizures' own cycles need no second test."""
+    tests = [each.locking.p_value for each in cycles if each.locking and each.source != SEIZURES]
+    adjusted = iter(_holm(np.array(tests)).tolist())
+    for cycle in cycles:
+        if cycle.locking is None:
+            yield cycle
+        else:
+            p_value = cycle.p_value if cycle.source == SEIZURES else next(adjusted)
+            yield replace(cycle, locking=replace(cycle.locking, p_value=p_value))
 
 
 def _holm(p_values: Floats) -> Floats:

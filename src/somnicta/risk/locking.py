@@ -70,11 +70,8 @@ def locking_p_value(course: Course, phases: Floats, period: float) -> float | No
     Shifting the seizures would be no test, as it leaves their locking to a steady cycle intact.
     """
     seen = course.weights > 0
-    weights, totals, vectors = (
-        course.weights[seen],
-        course.totals[seen],
-        _unit_vectors(phases[seen]),
-    )
+    weights, totals = course.weights[seen], course.totals[seen]
+    vectors = _unit_vectors(phases[seen])
     days = len(weights) * max(course.spacing, 1 / HOURS_PER_DAY)
     turns = min(int(_NEIGHBOURHOOD * days / period), _MOST_NEIGHBOURS, (len(weights) - 1) // 2)
     if turns < 1:
@@ -103,8 +100,10 @@ def _von_mises(onsets: Floats, phases: Floats, hours: Floats) -> Floats:
     for _ in range(50):
         heights = phases @ pull
         weights = hours * np.exp(heights - heights.max())
-        slope = target - np.average(phases, axis=0, weights=weights) - ridge * pull
-        curvature = np.cov(phases.T, aweights=weights, bias=True) + ridge * np.eye(2)
+        weights /= weights.sum()
+        mean = weights @ phases
+        slope = target - mean - ridge * pull
+        curvature = (phases.T * weights) @ phases - np.outer(mean, mean) + ridge * np.eye(2)
         step = np.linalg.solve(curvature, slope)
         pull = pull + step / max(1, np.hypot(*step) / (1 + np.hypot(*pull)))
         if np.hypot(*step) < 1e-6:

@@ -96,7 +96,8 @@ class StateRisk:
             finding = "differs" if self.p_value <= SIGNIFICANCE else "does not clearly differ"
             verdict = (
                 f"The rate {finding} between states: p = {self.p_value:.2g}, "
-                f"with the seizures moved in {self.n_clusters} clusters."
+                f"with the seizures moved in {self.n_clusters} clusters.\n"
+                "Go by this test, as the intervals take every seizure as independent."
             )
         return f"{text_table([header, *rows])}\n{verdict}"
 
