@@ -117,3 +117,10 @@ def test_what_cannot_be_summarized_is_explained(stages, options, message):
 def test_a_day_long_real_record_has_one_night(data):
     summary = summarize(read_hypnogram(data / "hypnograms/sleep_edf/SC4001EC-Hypnogram.edf"))
     assert [period.statistics.total_sleep_minutes for period in summary.periods] == [326.5]
+
+
+@pytest.mark.parametrize(("unscored", "latency"), [(2, 15), (60, math.nan)])
+def test_sleep_found_under_way_after_a_gap_has_no_rem_latency(unscored, latency):
+    stages = ["AWAKE"] * 2400 + ["UNKNOWN"] * unscored + ["N2"] * 30 + ["REM"] * 30
+    (period,) = summarize(Hypnogram.from_stages(stages)).periods
+    assert period.statistics.rem_latency_minutes == pytest.approx(latency, nan_ok=True)

@@ -36,7 +36,8 @@ class SleepPeriod:
     onset, time
         When it begins: in seconds, and as a date and time if the record has a clock.
     statistics
-        Its figures. Bedtime is not known, so there is no sleep latency.
+        Its figures. Bedtime is not known, so there is no sleep latency. Nor is there any other
+        latency if the period begins right after ten or more unscored minutes.
     """
 
     onset: float
@@ -170,10 +171,7 @@ def summarize(
     in_bed = record[first:last]
     one_night = (last - first) * record.minutes <= _LONGEST_NIGHT
     periods = tuple(
-        SleepPeriod(
-            *_when(hypnogram.grid, first + onset),
-            replace(in_bed[onset:end].statistics(), sleep_latency_minutes=math.nan),
-        )
+        SleepPeriod(*_when(hypnogram.grid, first + onset), _period_figures(in_bed, onset, end))
         for onset, end in _sleep_periods(in_bed)
     )
     overall = replace(in_bed.statistics(), unknown_share=float(np.mean(~scored)))
@@ -230,19 +228,30 @@ def _join(starts: Integers, stops: Integers, apart: Mask) -> tuple[Integers, Int
     return np.append(starts[:1], starts[1:][apart]), np.append(stops[:-1][apart], stops[-1:])
 
 
+def _period_figures(record: Stretch, onset: int, end: int) -> SleepStatistics:
+    figures = replace(record[onset:end].statistics(), sleep_latency_minutes=math.nan)
+    before = record[max(onset - math.ceil(_SPELL_BREAK / record.minutes), 0) : onset]
+    # Sleep that is found under way after a gap began at no known time.
+    return _without_latencies(figures) if onset and not before.scored.any() else figures
+
+
+def _without_latencies(figures: SleepStatistics) -> SleepStatistics:
+    stages = {name: replace(its, latency_minutes=math.nan) for name, its in figures.stages.items()}
+    return replace(
+        figures, sleep_latency_minutes=math.nan, rem_latency_minutes=math.nan, stages=stages
+    )
+
+
 def _totals(whole: SleepStatistics, periods: tuple[SleepPeriod, ...]) -> SleepStatistics:
     """The figures of a long record, in which the days between sleep periods are not in bed."""
     nights = [period.statistics for period in periods]
     return replace(
-        whole,
+        _without_latencies(whole),
         sleep_efficiency=math.nan,
-        sleep_latency_minutes=math.nan,
-        rem_latency_minutes=math.nan,
         waso_minutes=math.nan,
         sleep_period_minutes=sum(night.sleep_period_minutes for night in nights),
         wake_within_sleep_minutes=sum(night.wake_within_sleep_minutes for night in nights),
         n_awakenings=sum(night.n_awakenings for night in nights),
-        stages={name: replace(its, latency_minutes=math.nan) for name, its in whole.stages.items()},
     )
 
 
