@@ -59,3 +59,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         except (SomnictaError, OSError) as error:
             note(f"error: {error}")
             raise SystemExit(1) from None
+        except MemoryError:
+            note("error: Memory ran out. Give a shorter stretch or fewer channels.")
+            raise SystemExit(1) from None

@@ -11,6 +11,7 @@ from somnicta.core.errors import SomnictaError
 from somnicta.core.features import Fault, Faults, FeatureTable
 from somnicta.core.grid import Grid
 from somnicta.core.recording import Channel, Recording, Samples
+from somnicta.core.rows import check_gaps
 from somnicta.core.time import SECOND, Duration, Ticks, duration_ticks
 from somnicta.core.work import Work
 from somnicta.features.dropouts import bridge
@@ -99,6 +100,7 @@ def epoch_grid(recording: Recording, recipe: Recipe, epoch: Duration, first: int
                 f"the features need at least {recipe.minimum_fs:g} Hz. "
                 "Pick another channel, or train a model at this rate."
             )
+    check_gaps(recording.recorded.starts, recording.recorded.stops, step, recording.name)
     count = max(len(epoch_onsets(s, s.n_samples, first, step)) for s in recording.signals)
     return Grid(count, step, first, recording.start)
 

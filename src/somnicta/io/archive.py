@@ -97,4 +97,7 @@ def _parse_array(content: bytes) -> NDArray[Any]:
     size = math.prod(shape) * dtype.itemsize
     if dtype.kind not in "biuf" or size != len(content) - stream.tell():
         raise ValueError("not an array of numbers")
-    return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    if np.isnan(array).any():
+        raise ValueError("not an array of numbers")
+    return array

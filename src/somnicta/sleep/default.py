@@ -67,9 +67,10 @@ class DefaultEmission:
             values, moved = self.recentring.correct(values, rows.usable, causal=causal)
         outlier = rows.usable & self.recentring.outliers(values, moved)
         ensemble = self.causal if causal else self.offline
-        log_likelihood = ensemble.log_likelihood(values, rows.usable & ~outlier) + self.bias
-        if not causal and moved.any():
-            own = _self_taught(values, rows.usable & ~outlier, log_likelihood)
+        typical = rows.usable & ~outlier
+        log_likelihood = ensemble.log_likelihood(values, typical) + self.bias
+        if not causal and moved[typical].any():
+            own = _self_taught(values, typical, log_likelihood)
             log_likelihood += (own - log_likelihood) * moved[:, None] / 2
         return Evidence(log_likelihood, outlier)
 

@@ -16,7 +16,7 @@ from somnicta.sleep.methods import method_named
 from somnicta.sleep.model import Model
 from somnicta.sleep.preparation import Preparation
 from somnicta.sleep.screening import POSTICTAL
-from somnicta.sleep.staging import stage_table, without_drift
+from somnicta.sleep.staging import stage_table, warn_if_foreign, without_drift
 from somnicta.sleep.storage import load_model, save_model
 from somnicta.sleep.stream import Stream
 from somnicta.sleep.training import fit_model
@@ -191,7 +191,10 @@ class SleepStager:
         preparation = Preparation(stimulation, seizures, self.postictal, work)
         table = preparation.table_for(self.model, as_input(recording))
         table = without_drift(self.model, table) if drift else table
-        return stage_table(self.model, table, causal=causal, executor=work.executor if work else None)
+        executor = work.executor if work else None
+        hypnogram = stage_table(self.model, table, causal=causal, executor=executor)
+        warn_if_foreign(hypnogram, table.name)
+        return hypnogram
 
     def stream(
         self, fs: float, *, stimulation: Any = None, start: datetime | None = None

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from somnicta.core.arrays import Floats, Mask
-from somnicta.core.errors import SomnictaError
+from somnicta.core.errors import SomnictaError, warn
 from somnicta.core.features import Fault, Faults, FeatureTable, fault_reasons
 from somnicta.core.grid import Grid
 from somnicta.core.hypnogram import Hypnogram
@@ -74,6 +74,17 @@ def without_drift(model: Model, table: FeatureTable) -> FeatureTable:
         rows = values[channel, usable]
         values[channel, usable] = model.templates[index].match(rows)(rows)
     return replace(table, values=values)
+
+
+def warn_if_foreign(hypnogram: Hypnogram, name: str) -> None:
+    """Warn where so much is out of distribution that the remaining stages are in doubt too."""
+    reason = fault_reasons(np.array([Fault.OUT_OF_DISTRIBUTION], dtype=np.uint8))
+    foreign = np.count_nonzero(hypnogram.reasons == reason)
+    if foreign > np.count_nonzero(hypnogram.stages != UNKNOWN):
+        warn(
+            f"Most of {name} is unlike the model's training data. Check the channel, give any "
+            "stimulation with --stimulation, or train on labels from this recording."
+        )
 
 
 def parted(table: FeatureTable) -> FeatureTable:
