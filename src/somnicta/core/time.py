@@ -191,7 +191,7 @@ def _from_seconds(seconds: NDArray[Any], name: str) -> Ticks:
         stray = seconds[~(np.abs(seconds) < _MAX_SECONDS)].flat[0]
         raise SomnictaError(f"One of {name} is {stray}, which is no time in seconds. Remove it.")
     if seconds.dtype.kind != "f":
-        return np.multiply(seconds, SECOND, dtype=np.int64, casting="unsafe")
+        return seconds.astype(np.int64) * np.int64(SECOND)
     ticks: Ticks = np.rint(np.multiply(seconds, SECOND, dtype=np.float64)).astype(np.int64)
     return ticks
 

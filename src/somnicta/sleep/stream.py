@@ -107,7 +107,11 @@ class Stream:
     def _remember(self, rows: EpochRows) -> FeatureTable:
         """A table of the new rows, after all the earlier ones that can bear on them."""
         if self._history:
-            rows = EpochRows(*map(np.hstack, zip(self._history, rows, strict=True)))
+            rows = EpochRows(
+                np.hstack([self._history.values, rows.values]),
+                np.hstack([self._history.faults, rows.faults]),
+                np.hstack([self._history.levels, rows.levels]),
+            )
         memory = max(emission.memory for emission in self._model.classifier.emissions)
         kept = np.s_[:, -(memory + LOUDNESS_REACH) :]
         self._history = EpochRows(rows.values[kept], rows.faults[kept], rows.levels[kept])
