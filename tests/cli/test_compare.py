@@ -32,3 +32,11 @@ def test_hypnograms_that_do_not_overlap_are_named(cli, pair, tmp_path):
     assert (outcome.status, outcome.out) == (1, "")
     assert "a.tsv" in outcome.err
     assert "later.tsv" in outcome.err
+
+
+def test_two_scorers_may_share_a_table(cli, tmp_path):
+    path = tmp_path / "both.csv"
+    path.write_text("onset,first,second\n0,W,W\n30,N2,N1\n")
+    flags = ("compare", path, path, "--column", "stage=first", "--json", "--other-column")
+    assert cli(*flags, "second").json["accuracy"] == 0.5
+    assert "third" in cli(*flags, "third").err
