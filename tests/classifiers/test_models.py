@@ -162,4 +162,4 @@ def test_the_fitted_normal_keeps_one_layout():
     with pytest.raises(SomnictaError, match=r"\(3, points\)"):
         normal.pdf(points[:1])
     with pytest.raises(SomnictaError, match="singular"):
-        multivariate_normal_(X[:3])
+        multivariate_normal_(X[:20])

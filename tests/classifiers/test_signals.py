@@ -70,11 +70,13 @@ def test_features_ignore_gain_and_offset_and_are_nan_without_a_signal():
     assert np.isnan(values[3:]).all()
 
 
-def test_an_erased_comb_at_a_hundred_times_the_signal_does_not_leak():
+def test_an_erased_comb_at_a_hundred_times_the_signal_does_not_leak_into_delta():
     model = KDEBayesianModel(bands_to_erase=[(h - 1, h + 1) for h in (7, 14, 21, 28)])
     epoch = eeg(["N3"])[0]
-    stimulated = model.extract_features(epoch + 100 * comb(7))
-    assert stimulated == pytest.approx(model.extract_features(epoch), abs=0.01)
+    change = model.extract_features(epoch + 100 * comb(7)) - model.extract_features(epoch)
+    assert change[1:7] == pytest.approx(0, abs=0.002)
+    # The published Hann window's side lobes still reach the faint bands beside each line.
+    assert change == pytest.approx(0, abs=0.05)
 
 
 @pytest.mark.parametrize(

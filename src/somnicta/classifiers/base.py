@@ -183,7 +183,7 @@ class EpochClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type
         return inputs.without_nan(self.scores(X, start_time).to_numpy())
 
     def predict(self, X: ArrayLike, start_time: ArrayLike | None = None) -> Classes:
-        """The most probable stage of each row, and ``UNKNOWN`` for a rejected one."""
+        """The most probable stage of each row, and ``UNKNOWN`` (-1 among numbers) if rejected."""
         return inputs.best_labels(self.scores(X, start_time).to_numpy(), self.classes_)
 
     def preprocess_signal(
@@ -309,7 +309,7 @@ class EpochClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type
         rows = np.where(faults[:, None] > 0, np.nan, np.hstack(list(table.values)))
         scores = self._scores(rows, Timeline(np.arange(len(rows))))
         faults[(faults == 0) & np.isnan(scores[:, 0])] = Fault.OUT_OF_DISTRIBUTION
-        stages = inputs.best_labels(scores, self.classes_).astype(str)
+        stages = inputs.best_labels(scores, self.classes_.astype(str)).astype(str)
         probabilities = dict(zip(map(str, self.classes_), scores.T, strict=True))
         hypnogram = Hypnogram(stages, table.grid, probabilities, fault_reasons(faults), causal)
         damaged = (table.faults == Fault.MISSING).any(axis=0)

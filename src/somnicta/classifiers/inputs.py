@@ -74,14 +74,15 @@ def without_nan(scores: Floats) -> Floats:
 
 
 def best_labels(scores: Floats, classes: Classes) -> Classes:
-    """The class with the highest score in each row, and ``UNKNOWN`` for a row of NaN."""
-    unknown = np.isnan(scores).any(axis=1)
-    labels = classes[scores.argmax(axis=1)]
-    # scikit-learn's metrics take numbers only in an array of their own type.
-    if unknown.any() or classes.dtype.kind == "U":
-        labels = labels.astype(object)
-        labels[unknown] = UNKNOWN
-    return np.asarray(labels)
+    """The class with the highest score in each row, and ``UNKNOWN`` for a row of NaN.
+
+    scikit-learn's metrics refuse text among numbers, so numbered classes get -1 instead, or the
+    next number below theirs.
+    """
+    codes = np.where(np.isnan(scores).any(axis=1), -1, scores.argmax(axis=1))
+    if classes.dtype.kind in "biuf":
+        return np.append(classes, min(int(classes.min()), 0) - 1)[codes]
+    return np.append(classes.astype(object), UNKNOWN)[codes]
 
 
 @dataclass(frozen=True, eq=False)

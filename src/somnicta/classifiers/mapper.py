@@ -23,6 +23,7 @@ MapMethod = Literal["moments", "genetic", "likelihood", "random"]
 
 _MOST_COUNTED = 3000  # Rows in the histograms of a search.
 _MOST_WEIGHED = 300  # Rows whose likelihood a search weighs, which costs far more.
+_NUDGE = 0.01
 _UNLABELLED = ("", UNKNOWN)
 
 
@@ -90,7 +91,7 @@ class Mapper:
         labels = _labels(y, kept)
         self.CLASSES = np.setdiff1d(labels, _UNLABELLED)
         codes = np.where(np.isin(labels, self.CLASSES), np.searchsorted(self.CLASSES, labels), -1)
-        mixture = Template.fit(rows, codes if len(self.CLASSES) > 1 else None)
+        mixture = Template.fit(rows, codes if len(self.CLASSES) > 1 else None, logs=False)
         bins = Bins.around(rows)
         self._reference = _Reference(name, rows[evenly(len(rows), _MOST_COUNTED)], bins, mixture)
         self.X_RANGE, self.TEMPLATE = bins.limits, bins.histograms(rows)
@@ -153,7 +154,7 @@ class Mapper:
         mapped rows' histograms from the template's.
         """
         rows, _ = _fitting_rows(self._rows(x))
-        affine, centre = self._template().mixture.match(rows), rows.mean(axis=0)
+        affine, centre = self._template().mixture.match(rows).affine, rows.mean(axis=0)
         transform = Transform(translate=affine(centre) - centre, scale=affine.matrix.sum(axis=0))
         return transform, self._cost(rows, transform)
 
@@ -178,7 +179,8 @@ class Mapper:
         def cost(transform: Transform) -> float:
             return divergence(target, bins.histograms(_apply(sample, transform, centre)))
 
-        return self._evolve(cost, rows, len(sample), popsize, seed, de_kwargs)
+        # The template's histograms are a sample too, so chance moves the cost twice as much.
+        return self._evolve(cost, rows, len(sample) // 2, popsize, seed, de_kwargs)
 
     def fit_genetic_likelihood(
         self,
@@ -200,13 +202,11 @@ class Mapper:
         chosen, centre = evenly(len(rows), _MOST_WEIGHED), rows.mean(axis=0)
         named = _labels(y, kept)[chosen, None] == model.STATES.astype(str)
         excluded = named.any(axis=1, keepdims=True) & ~named
+        jacobian = _stretching_costs(model, self._template().rows)
 
         def cost(transform: Transform) -> float:
-            log_density = model.log_density(_apply(rows[chosen], transform, centre))
-            log_density[excluded] = -np.inf
-            fit = log_sum_exp(log_density + np.log(mixing_shares(log_density)))
-            bounded = np.maximum(fit, np.median(fit) - model.log_lik_margin)
-            return -float(bounded.mean() + np.log(transform["scale"]).sum())
+            fit = _mean_fit(model, _apply(rows[chosen], transform, centre), excluded)
+            return -float(fit + jacobian @ np.log(transform["scale"]))
 
         return self._evolve(cost, rows, len(chosen), popsize, seed, de_kwargs)
 
@@ -293,15 +293,36 @@ class Mapper:
         start = self.fit_moments(rows)[0]
         first = np.clip(np.append(start["translate"], start["scale"]), low + inset, high - inset)
         settings: dict[str, Any] = {"x0": first, "atol": 1e-3, "popsize": popsize, "rng": seed}
-        found = differential_evolution(
-            lambda vector: cost(_split(vector)), Bounds(low, high), **settings | options
-        )
+
+        def objective(vector: Floats) -> float:
+            return cost(_split(vector))
+
+        found = differential_evolution(objective, Bounds(low, high), **settings | options)
         best = Transform(translate=np.zeros(rows.shape[1]), scale=np.ones(rows.shape[1]))
         if cost(best) - found.fun > least_gain(n_judged, rows.shape[1]):
             best = _split(found.x)
             if (np.minimum(found.x - low, high - found.x) < 1e-3 * (high - low)).any():
                 warn("The map reached a bound. Widen SHIFT_RANGE or SCALE_RANGE to go further.")
         return best, self._cost(rows, best)
+
+
+def _mean_fit(model: EpochClassifier, rows: Floats, excluded: Mask | bool = False) -> float:
+    """The mean log-likelihood of rows at their own mix of stages, with outliers bounded."""
+    log_density = np.where(excluded, -np.inf, model.log_density(rows))
+    fits = log_sum_exp(log_density + np.log(mixing_shares(log_density)))
+    return float(np.maximum(fits, np.median(fits) - model.log_lik_margin).mean())
+
+
+def _stretching_costs(model: EpochClassifier, template: Floats) -> Floats:
+    """The log-likelihood that the template loses as the log of each column's scale grows.
+
+    For true densities each is 1, the Jacobian's weight. A classifier's are wider on purpose, and
+    with a weight of 1 a search would stretch even its own training rows to fill them.
+    """
+    rows = template[evenly(len(template), _MOST_WEIGHED)]
+    nudges = [_NUDGE * axis * (rows - rows.mean(axis=0)) for axis in np.eye(rows.shape[1])]
+    losses = [_mean_fit(model, rows - nudge) - _mean_fit(model, rows + nudge) for nudge in nudges]
+    return np.array(losses) / (2 * _NUDGE)
 
 
 def _matrix(x: ArrayLike) -> Floats:

@@ -171,7 +171,9 @@ class SleepStageProbabilityMarkovChainFilter:
     def filter_runs(self, probabilities: Floats, usable: Mask) -> Floats:
         """Filter each run of usable rows of a classifier's smoothed scores by itself."""
         if self.decoding == "forward":
-            return self._chain.decoder(TEMPER).filter(_logs(probabilities), usable)
+            # Tempering allows for repeated evidence, and a run's first epoch repeats none.
+            temper = np.where(np.append(False, usable[:-1]), TEMPER, 1)[:, None]
+            return self._chain.decoder().filter(temper * _logs(probabilities), usable)
         filtered = probabilities.copy()
         for run, (first, last) in enumerate(zip(*true_runs(usable), strict=True)):
             before = probabilities[first] if run else None

@@ -158,20 +158,20 @@ class KDEBayesianCausalModel(KDEBayesianModel):
     decoding
         ``"forward"`` or ``"stay-or-switch"``, as in `SleepStageProbabilityMarkovChainFilter`.
         The other parameters are those of `KDEBayesianModel`.
-
-    Attributes
-    ----------
-    MarkovFilter
-        The fitted filter.
     """
 
     decoding: Decoding = "forward"
 
     _published = KDEBayesianModel._published | {"decoding": "stay-or-switch"}
 
+    @property
+    def MarkovFilter(self) -> SleepStageProbabilityMarkovChainFilter:
+        """The fitted filter."""
+        return self._filter
+
     def _fit_decoding(self, rows: Floats, codes: Integers, timeline: Timeline | None) -> None:
         super()._fit_decoding(rows, codes, timeline)
-        self.MarkovFilter = SleepStageProbabilityMarkovChainFilter(self.decoding)
+        self._filter = SleepStageProbabilityMarkovChainFilter(self.decoding)
         if self.decoding == "forward":
             chain = Chain.neutral(len(self.classes_))
             counted = chain if timeline is None else chain.updated(timeline.spread(codes))

@@ -51,7 +51,7 @@ class SleepStructureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         self.classes_, codes = np.unique(labels[kept], return_inverse=True)
         self.STATES = self._fitted_states()
         self.scorer_, _ = Design("gaussian").fit(rows[kept], codes, len(self.classes_))
-        self.template_ = Template.fit(rows[kept], codes)
+        self.template_ = Template.fit(rows[kept], codes, logs=False)
         self.structure_ = Structure.fit(
             self.scorer_.projection(rows[kept]), codes, len(self.classes_)
         )

@@ -78,7 +78,7 @@ def standing(prominence: Floats) -> Mask:
     beyond the last such row has another source.
     """
     capped = np.minimum(prominence, _STANDS_ALONE)
-    stands = (prominence > _STANDS_ALONE) | (_moving_mean(capped, 9) > _STANDS_IN_ROW)
+    stands = (prominence > _STANDS_ALONE) | (moving_mean(capped, 9) > _STANDS_IN_ROW)
     stands[np.cumsum(np.minimum(prominence, CLEAR) - _STANDS_IN_ROW).argmax() + 1 :] = False
     return stands | (prominence > _UNMISTAKABLE)
 
@@ -120,7 +120,7 @@ def local_spectrum(residual: Floats, share: float) -> Floats:
         residual.astype(np.float32), _quick_length(residual.size), norm="forward"
     )
     power = np.square(np.abs(spectrum), dtype=np.float64)
-    return _moving_mean(power, _NEIGHBOURS) * ((2 * power.size - 2) ** 2 / (residual.size * share))
+    return moving_mean(power, _NEIGHBOURS) * ((2 * power.size - 2) ** 2 / (residual.size * share))
 
 
 def bridging(spectrum: Floats, rates: Floats, size: int) -> Floats:
@@ -139,7 +139,7 @@ def _quick_length(size: int) -> int:
     return unit * math.ceil(size / unit)
 
 
-def _moving_mean(values: Floats, width: int) -> Floats:
+def moving_mean(values: Floats, width: int) -> Floats:
     """The mean about each value, with the first and last taken to repeat beyond the ends."""
     padded = np.concatenate([values[:1].repeat(width // 2), values, values[-1:].repeat(width // 2)])
     return np.convolve(padded, np.full(width, 1 / width), "valid")

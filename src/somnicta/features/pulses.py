@@ -26,8 +26,11 @@ Amplitudes = NDArray[np.complex64]
 
 _PARTS = 30
 _ROUNDS = 6
+_SLOW = 17  # Samples.
+_MANY_REPEATS = 6
+_FEW_LINES = 0.04  # Parameters per sample.
 _PIECE = 96  # Samples in a straight piece, before it is split.
-_PIECES_HANDICAP = 0.25  # Pieces can also absorb bursts of EEG, so they must win clearly.
+_PIECES_HANDICAP = 0.25  # Pieces can also absorb bursts of EEG, so they must win clearly or be few.
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +78,17 @@ def artefact_steps(steps: Floats, rate: float) -> Floats | None:
     known = ~np.isnan(steps)
     steps = np.where(known, steps, 0)
     fit = _fit_repeats(steps, known, rate)
-    if fit is None or not _settles(fit):
+    if fit is None or not _needs_no_rival(fit):
         fit = _best_fit(steps, known, rate, fit)
     if fit is None:
         return None
     spectrum = (
         lines.local_spectrum(fit.residual, fit.share) if fit.spectrum is None else fit.spectrum
     )
-    return fit.artefact - lines.bridging(spectrum, fit.rates, steps.size)
+    # The refill follows the signal's loudness. Scaling its steps instead would make it wander.
+    refill = np.cumsum(lines.bridging(spectrum, fit.rates, steps.size))
+    refill = (refill - refill.mean()) * np.sqrt(_loudness(fit.residual, known))
+    return fit.artefact - np.diff(refill, prepend=refill[0])
 
 
 def typical_size(values: Floats) -> float:
@@ -90,8 +96,13 @@ def typical_size(values: Floats) -> float:
     return 1.4826 * float(np.partition(np.abs(values), values.size // 2)[values.size // 2])
 
 
+def _needs_no_rival(fit: _Fit) -> bool:
+    """Whether a few lines settle the matter. Very many may be standing in for a sharp edge."""
+    return fit.parameters < _FEW_LINES * fit.known.size and _settles(fit)
+
+
 def _settles(fit: _Fit) -> bool:
-    """Whether a fit leaves no sign of the artefact, so that no other need be tried."""
+    """Whether a fit leaves no sign of the artefact."""
     left, removed = fit.residual**2, fit.artefact**2
     total, sixth = left.sum(), left.size // 6
     ends, middle = left[:sixth].sum() + left[-sixth:].sum(), left[2 * sixth : -2 * sixth].sum()
@@ -118,11 +129,11 @@ def _best_fit(steps: Floats, known: Mask, stated: float, repeats: _Fit | None) -
         sinusoids, rate = _fit_sinusoids(steps, known, rate, prominence)
         fits.append(sinusoids)
     best = min(fits, key=lambda fit: fit.cost, default=None)
-    # A few lines that settle need no rival, but very many may be standing in for a sharp edge.
-    if best is None or (best.parameters < 0.03 * steps.size and _settles(best)):
+    if best is None or _needs_no_rival(best):
         return best
     best, pieces = _with_gain(best), _fit_pieces(steps, known, rate)
-    return pieces if pieces.cost + _PIECES_HANDICAP < best.cost else best
+    handicap = _PIECES_HANDICAP * (2 * pieces.parameters > best.parameters)
+    return pieces if pieces.cost + handicap < best.cost else best
 
 
 def _fit_repeats(steps: Floats, known: Mask, rate: float) -> _Fit | None:
@@ -132,6 +143,9 @@ def _fit_repeats(steps: Floats, known: Mask, rate: float) -> _Fit | None:
     if not 1 < period <= count / 1.8:
         return None
     mean = np.bincount(place, steps) / np.maximum(np.bincount(place, known), 1)
+    if count >= _MANY_REPEATS * period:  # A plain mean would copy a burst into every repeat.
+        weights = known / _loudness((steps - mean[place]) * known, known)
+        mean = np.bincount(place, weights * steps) / (np.bincount(place, weights) + 1e-30)
     spectrum = lines.local_spectrum((steps - mean[place]) * known, (count - period) / steps.size)
     amplitudes = np.fft.rfft(mean)
     power = np.abs(amplitudes[bins] / period) ** 2 * count
@@ -244,7 +258,16 @@ def _fit_pieces(steps: Floats, known: Mask, rate: float) -> _Fit:
         breaks[(firsts + sizes // 2)[misfit > 1.5 * sizes + 4 * np.sqrt(2 * sizes)]] = True
     artefact = np.interp(phases, phase, fitted)
     artefact[order] = fitted
-    return _Fit(artefact, (steps - artefact) * known, known, int(np.minimum(sizes, 2).sum()))
+    residual = (steps - artefact) * known
+    # Small errors in the steps add up to slow waves. The same pieces, fitted to the samples
+    # themselves, err at fast frequencies instead, so they supply the slow part.
+    summed, slow = np.cumsum(artefact), np.zeros(steps.size)
+    samples = summed + np.cumsum(residual)
+    slow[order] = _straight(phase, samples[order], firsts, sizes) - summed[order]
+    slow = np.interp(np.arange(steps.size), np.flatnonzero(known), slow[known])
+    slow = lines.moving_mean(lines.moving_mean(slow, _SLOW), _SLOW)
+    artefact += np.diff(slow, prepend=slow[0])
+    return _Fit(artefact, residual, known, int(np.minimum(sizes, 2).sum()))
 
 
 def _straight(x: Floats, y: Floats, firsts: Integers, sizes: Integers) -> Floats:
@@ -274,6 +297,18 @@ def _with_gain(fit: _Fit) -> _Fit:
     return varied
 
 
+def _loudness(residual: Floats, known: Mask) -> Floats:
+    """For each sample, the power about it over the mean. No part counts as silent."""
+    power = _part_sums(residual**2) / np.maximum(_part_sums(known), 1) + 1e-30
+    power = np.maximum(power, np.median(power) / 2)
+    centres = (np.arange(power.size) + 0.5) * _part_size(known.size)
+    return np.interp(np.arange(known.size), centres, power / power.mean())
+
+
+def _part_size(size: int) -> int:
+    return max(64, math.ceil(size / _PARTS))
+
+
 def _part_sums(values: Floats | Mask) -> Floats:
-    firsts = np.arange(0, values.shape[-1], max(64, math.ceil(values.shape[-1] / _PARTS)))
+    firsts = np.arange(0, values.shape[-1], _part_size(values.shape[-1]))
     return np.asarray(np.add.reduceat(values, firsts, axis=-1, dtype=np.float64))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from somnicta.core.arrays import Floats, Mask, Singles, true_runs
+from somnicta.core.arrays import Floats, Mask, Singles, equal_runs, true_runs
 from somnicta.core.features import Fault, Faults
 from somnicta.core.time import SECOND, Ticks
 from somnicta.features.lines import stimulation_lines
@@ -21,13 +21,20 @@ _FAILED = 3  # Size of the steps left under stimulation, over those without, tha
 _PULSE_REACH = 0.15  # Seconds dropped on each side of such a step.
 _SHORT_GAP = 0.04  # Seconds over which the signal's level carries on.
 _LEAST_LEFT = 0.3  # Share of an epoch that must remain.
+_BLOCK = 0.5  # Seconds to which a switch that was not stated is placed.
+_LOUDER = 3  # Largest steps on one side of such a switch, over those on the other.
+_MOST_STRETCHES = 5
+
+_Period = tuple[int, int, float]  # First sample, end and frequency.
+_Stretch = tuple[int, int, bool]  # First sample, end, and whether it looks stimulated.
 
 
 def remove_stimulation(samples: Singles, onsets: Ticks, fs: float, schedule: Schedule) -> Faults:
     """Remove and bridge the stimulation lines that stand above the local spectrum, in place.
 
     Each setting within an epoch is cleaned by itself. Pulses that remain about a switch, or in
-    a stretch too short to show lines, become dropouts. An epoch with no artefact is untouched.
+    a stretch too short to show lines, become dropouts. The stimulator may also pause while the
+    schedule has it on. An epoch with no artefact is untouched.
 
     Parameters
     ----------
@@ -57,18 +64,18 @@ def remove_stimulation(samples: Singles, onsets: Ticks, fs: float, schedule: Sch
     return faults
 
 
-def _clean(epoch: Singles, fs: float, periods: list[tuple[int, int, float]]) -> Fault:
-    """Clean one epoch, given the first sample, end and frequency of each period near it."""
+def _clean(epoch: Singles, fs: float, stated: list[_Period]) -> Fault:
+    """Clean one epoch, given each period near it."""
     signal = epoch.astype(np.float64)
-    doubtful = _near([edge for period in periods for edge in period[:2]], _MARGIN * fs, epoch.size)
     steps = _steps(signal)
+    periods = [part for period in stated for part in _without_pauses(period, steps, fs)]
+    doubtful = _near([edge for period in periods for edge in period[:2]], _MARGIN * fs, epoch.size)
     steps[doubtful] = np.nan
     artefact, found, off = np.zeros(epoch.size), False, ~doubtful
     for first, last, frequency in periods:
         span = slice(max(first, 0), max(last, 0))
         off[span] = False
-        usable = np.count_nonzero(~np.isnan(steps[span]))
-        if usable < max(_LEAST_SAMPLES, _LEAST_PULSES * fs / frequency):
+        if _too_short(steps[span], frequency / fs):
             doubtful[span] = True
         elif (estimate := artefact_steps(steps[span], frequency / fs)) is not None:
             artefact[span], found = estimate, True
@@ -80,6 +87,66 @@ def _clean(epoch: Singles, fs: float, periods: list[tuple[int, int, float]]) -> 
             return Fault.STIMULATION_CHANGE
         epoch[:] = _levelled(signal, fs)
     return Fault.NONE
+
+
+def _too_short(steps: Floats, rate: float) -> bool:
+    return bool(np.count_nonzero(~np.isnan(steps)) < max(_LEAST_SAMPLES, _LEAST_PULSES / rate))
+
+
+def _without_pauses(period: _Period, steps: Floats, fs: float) -> list[_Period]:
+    """A period, cut wherever its artefact is seen to start, stop or change in strength."""
+    first, last, frequency = period
+    begin, rate = max(first, 0), frequency / fs
+    within = steps[begin : max(last, 0)]
+    block = math.ceil(max(_BLOCK * fs, 1.5 / rate))
+    parts, confirmed = [], []
+    for start, stop, loud in _by_loudness(within, block) or _by_level(within, block):
+        inner = within[start:stop]
+        if _too_short(inner, rate):  # It may be the end of a train that lies beyond the epoch.
+            on = loud and (start == 0 or stop == within.size)
+        else:
+            on = artefact_steps(inner, rate) is not None
+        confirmed.append(on and loud)
+        if on:
+            end = begin + stop if stop < within.size else last
+            parts.append((begin + start if start else first, end, frequency))
+    return parts if any(confirmed) and not all(confirmed) else [period]
+
+
+def _by_loudness(steps: Floats, block: int) -> list[_Stretch]:
+    """The loud and the quiet stretches, if the steps fall clearly into a few."""
+    blocks = np.abs(steps[: steps.size // block * block]).reshape(-1, block)
+    whole = np.isnan(blocks).sum(axis=1) < block / 4
+    firsts, peaks = np.flatnonzero(whole) * block, np.fmax.reduce(blocks[whole], axis=1)
+    # A lone block is no stretch. It may hold the jump in level with which a train begins.
+    peaks[1:-1] = np.sort([peaks[:-2], peaks[1:-1], peaks[2:]], axis=0)[1]
+    levels = np.sort(peaks[peaks > 0])
+    if levels.size < 2 or levels[-1] < _LOUDER * levels[0]:
+        return []
+    # The block that holds a switch may lie between the two levels, so a gap may skip one.
+    lower = np.append(levels[0], levels[:-2])
+    widest = int(np.argmax(levels[1:] / lower))
+    loud = peaks > lower[widest]
+    starts, stops = equal_runs(loud)
+    if levels[widest + 1] < _LOUDER * lower[widest] or starts.size > _MOST_STRETCHES:
+        return []
+    edges = np.concatenate([[0], firsts[1:], [steps.size]])
+    return list(zip(edges[starts].tolist(), edges[stops].tolist(), loud[starts].tolist(), strict=True))
+
+
+def _by_level(steps: Floats, block: int) -> list[_Stretch]:
+    """The two sides of a lasting jump. Fast pulses of one sign pile up into little else."""
+    if steps.size < 2 * block:
+        return []
+    known = np.nan_to_num(steps)
+    at, level = int(np.abs(known).argmax()), np.cumsum(known)
+    before, after = level[max(at - block, 0) : at], level[at : at + block]
+    if not before.size:
+        return []
+    jump = abs(np.median(after) - np.median(before))
+    ripple = max(typical_size(side - np.median(side)) for side in (before, after))
+    lasting = min(jump, abs(known[at])) > _LOUDER * ripple
+    return [(0, at, True), (at, steps.size, True)] if lasting else []
 
 
 def _stray_pulses(signal: Floats, doubtful: Mask, off: Mask, fs: float) -> Mask:

@@ -6,7 +6,7 @@ the rows are left alone unless moving them makes them clearly more likely.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple, Self
 
@@ -16,6 +16,7 @@ from somnicta.core.arrays import Floats, Integers, Mask, softmax
 from somnicta.core.state import storable
 from somnicta.sleep.densities import Gaussians, Moments, Reals, evenly, log_sum_exp
 from somnicta.sleep.projection import Affine
+from somnicta.sleep.scaling import Scaling
 
 FEWEST_ROWS = 20
 """With fewer usable rows than this, drift cannot be told from chance and nothing is moved."""
@@ -28,6 +29,22 @@ _ROUNDS = 12
 _FENCE = 4  # Central ranges beyond which a value is an artefact: about 11 SD.
 _LEAST_GAIN = 0.02  # Nats per row and column by which a map must beat leaving the rows alone.
 _MIX_PENALTY = 0.05  # Breaks ties in favour of the training mix.
+_STRAY = 10  # Nats below the median row, plus one for each column, from which a row is a stray.
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """A scale and a shift for each column or, where it holds linear power, for its log."""
+
+    affine: Affine
+    logged: Mask
+
+    def __call__(self, values: Reals) -> Floats:
+        """The corrected rows."""
+        scale, shift, logged = np.diag(self.affine.matrix), self.affine.offset, self.logged
+        moved = values * scale + shift
+        moved[:, logged] = np.maximum(values[:, logged], 0) ** scale[logged] * np.exp(shift[logged])
+        return np.asarray(moved)
 
 
 class _Match(NamedTuple):
@@ -36,6 +53,7 @@ class _Match(NamedTuple):
     affine: Affine
     shares: Floats
     score: float
+    explained: Mask
 
 
 @storable("drift-template")
@@ -51,29 +69,45 @@ class Template:
         Shape (components, columns).
     shares
         The share of the training rows in each component.
+    logged
+        The columns whose logs the components describe.
     """
 
     components: Gaussians
     variances: Floats
     shares: Floats
+    logged: Mask
 
     @classmethod
-    def fit(cls, values: Reals, codes: Integers | None = None) -> Self:
+    def fit(cls, values: Reals, codes: Integers | None = None, *, logs: bool = True) -> Self:
         """Describe rows by their stage codes or, without any, by the clusters that they form.
 
-        Rows with a negative code, a missing value or a gross artefact are left out.
+        Rows with a negative code, a missing value or a gross artefact are left out. With `logs`,
+        columns of linear power are described by their logs, in which a gain is a shift.
         """
+        logged = _powers(values) if logs else np.zeros(values.shape[1], dtype=bool)
+        values = _with_logs(values, logged)
         kept = _typical(values, np.ones(len(values), dtype=bool) if codes is None else codes >= 0)
-        rows = values[kept].astype(np.float64)
+        rows = values[kept]
         if codes is None:
-            return cls._clustered(rows)
+            return replace(cls._clustered(rows), logged=logged)
         stages, dense = np.unique(codes[kept], return_inverse=True)
-        return cls._of(Moments.of(rows, dense, len(stages)))._settled(rows, rounds=2)
+        mixture = cls._of(Moments.of(rows, dense, len(stages)))._settled(rows, rounds=2)
+        return replace(mixture, logged=logged)
 
-    def match(self, values: Reals) -> Affine:
-        """The scale and shift of each column that carry drifted rows onto the template."""
-        rows = values[_typical(values, np.ones(len(values), dtype=bool))].astype(np.float64)
-        unmoved = Affine.identity(values.shape[1])
+    def match(self, values: Reals) -> Correction:
+        """What carries drifted rows onto the template."""
+        values = _with_logs(values, self.logged)
+        rows = values[_typical(values, np.ones(len(values), dtype=bool))]
+        return Correction(self._best_map(rows), self.logged)
+
+    def membership(self, values: Floats) -> Floats:
+        """The probability that each row belongs to each component, at the rows' own mix."""
+        log_density = self.components.log_density(_with_logs(values, self.logged))
+        return softmax(log_density + np.log(mixing_shares(log_density)))
+
+    def _best_map(self, rows: Floats) -> Affine:
+        unmoved = Affine.identity(rows.shape[1])
         if len(rows) < FEWEST_ROWS:
             return unmoved
         as_given = self._judge(rows, unmoved)
@@ -85,17 +119,12 @@ class Template:
         clear = best.score - as_given.score > least_gain(*rows.shape)
         return best.affine if clear else unmoved
 
-    def membership(self, rows: Floats) -> Floats:
-        """The probability that each row belongs to each component, at the rows' own mix."""
-        log_density = self.components.log_density(rows)
-        return softmax(log_density + np.log(mixing_shares(log_density)))
-
     @classmethod
     def _of(cls, moments: Moments) -> Self:
         components = Gaussians.of(moments, moments.covariances(_POOLING, _DIAGONAL))
         counts = np.maximum(moments.counts, 1e-9)
         variances = np.einsum("sii->si", moments.scatters) / counts[:, None]
-        return cls(components, variances, counts / counts.sum())
+        return cls(components, variances, counts / counts.sum(), np.zeros(variances.shape[1], bool))
 
     @classmethod
     def _clustered(cls, rows: Floats) -> Self:
@@ -119,7 +148,10 @@ class Template:
     def _settled(self, rows: Floats, rounds: int) -> Self:
         """The mixture after rounds of EM, so that it sees its own rows as `match` will."""
         for _ in range(rounds):
-            self = self._of(Moments.weighted(rows, softmax(self._joint(rows))))
+            joint = self._joint(rows)
+            fits = log_sum_exp(joint)
+            explained = fits > _stray_level(fits, rows)
+            self = self._of(Moments.weighted(rows, softmax(joint) * explained[:, None]))
         return self
 
     def _pair_mixes(self) -> Iterator[Floats]:
@@ -138,17 +170,19 @@ class Template:
     def _judge(self, rows: Floats, affine: Affine) -> _Match:
         log_density = self.components.log_density(affine(rows))
         shares = mixing_shares(log_density)
-        fit = log_sum_exp(log_density + np.log(shares)).mean()
+        fits = log_sum_exp(log_density + np.log(shares))
+        level = _stray_level(fits, rows)
         surprise = shares @ np.log(shares / self.shares)
         # Without the Jacobian, squeezing all rows onto the tallest peak would win.
         jacobian = np.log(np.diag(affine.matrix)).sum()
-        return _Match(affine, shares, float(fit + jacobian - _MIX_PENALTY * surprise))
+        score = np.maximum(fits, level).mean() + jacobian - _MIX_PENALTY * surprise
+        return _Match(affine, shares, float(score), fits > level)
 
     def _refine(self, rows: Floats, match: _Match) -> _Match:
         """Alternate between the map for a mix and the mix under that map, while it helps."""
-        best = self._judge(rows, self._moment_map(rows, match.shares))
+        best = self._judge(rows, self._moment_map(rows[match.explained], match.shares))
         for _ in range(_ROUNDS):
-            match = self._judge(rows, self._moment_map(rows, best.shares))
+            match = self._judge(rows, self._moment_map(rows[best.explained], best.shares))
             if match.score < best.score + 1e-4:
                 break
             best = match
@@ -157,6 +191,24 @@ class Template:
 
 def _score(match: _Match) -> float:
     return match.score
+
+
+def _stray_level(fits: Floats, rows: Floats) -> float:
+    """The log-likelihood below which a row fits no stage, and so must not steer a map."""
+    return float(np.median(fits)) - _STRAY - rows.shape[1]
+
+
+def _powers(values: Reals) -> Mask:
+    """Which columns behave like linear power."""
+    rows = values[np.isfinite(values).all(axis=1)]
+    rows = rows[evenly(len(rows), _MOST_ROWS)]
+    return np.asarray(Scaling.fit(rows).logged & ((rows > 0).mean(axis=0) > 0.9))
+
+
+def _with_logs(values: Reals, logged: Mask) -> Floats:
+    rows = values.astype(np.float64)
+    rows[:, logged] = np.log(np.where(rows[:, logged] > 0, rows[:, logged], np.nan))
+    return rows
 
 
 def mixing_shares(log_density: Floats) -> Floats:

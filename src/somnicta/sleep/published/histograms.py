@@ -9,7 +9,6 @@ from somnicta.core.arrays import Floats
 
 _BINS = 200
 _BLUR = np.exp(-np.square(np.subtract.outer(np.arange(_BINS), np.arange(_BINS)) / 3) / 2)
-_EMPTY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +43,9 @@ class Bins:
         counts = np.bincount(cells, (weight * (left + 1 - place)).ravel(), size)
         counts += np.bincount(cells + 1, (weight * (place - left)).ravel(), size)
         blurred = counts.reshape(-1, _BINS) @ _BLUR
-        floored = np.maximum(blurred / blurred.sum(axis=1, keepdims=True), _EMPTY)
-        return np.asarray(floored / floored.sum(axis=1, keepdims=True))
+        # One more row, spread over all bins, keeps a search from chasing a tail's empty bins.
+        shares = blurred / blurred.sum(axis=1, keepdims=True)
+        return np.asarray((len(rows) * shares + 1 / _BINS) / (len(rows) + 1))
 
 
 def divergence(template: Floats, histograms: Floats) -> float:

@@ -15,8 +15,9 @@ from somnicta.sleep.published.selection import Steps
 
 Family = Literal["kde", "gaussian", "naive-bayes"]
 
-_POOLING = 200.0  # Rows. Neighbouring epochs are alike, so a stage's own count for little.
-_KERNEL_WIDTH = 1.5  # Scott's rule suits drawing a density; deciding between two wants it wider.
+_POOLING = 500.0  # Rows. Neighbouring epochs are alike, so a stage's own count for little.
+_WIDTHS = (1.25, 2.75)  # Of Scott's rule, which suits drawing a density more than deciding.
+_NARROW_ERRORS = 0.7  # Share of the wide kernels' errors up to which the narrow ones are used.
 _DIAGONAL = 0.02  # For columns that no transform has made independent.
 _LARGEST = 1e100  # Beyond this a value is no measurement, and its square would overflow.
 
@@ -101,9 +102,7 @@ class Design:
     ) -> tuple[Gaussians | Kernels, Floats]:
         pooling = _POOLING if self.regularize else 0.0
         if self.family == "kde":
-            width = _KERNEL_WIDTH if self.regularize else 1.0
-            kernels = Kernels.fit(rows, codes, n_stages, pooling=pooling, width=width)
-            return kernels, kernels.held_out_log_density(rows, codes)
+            return _kernels(rows, codes, n_stages, pooling, _WIDTHS if self.regularize else (1.0,))
         moments = Moments.of(rows, codes, n_stages)
         if self.family == "naive-bayes":
             covariances = moments.covariances(pooling, diagonal=1)
@@ -112,8 +111,25 @@ class Design:
         else:
             diagonal = _DIAGONAL if self.regularize and not self.steps else 0.0
             covariances = moments.covariances(pooling, diagonal)
+        if self.regularize:  # A new row also misses a stage's mean by that mean's own error.
+            covariances *= (1 + 1 / np.maximum(moments.counts, 1))[:, None, None]
         gaussians = Gaussians.of(moments, covariances)
         return gaussians, gaussians.log_density(rows)
+
+
+def _kernels(
+    rows: Floats, codes: Integers, n_stages: int, pooling: float, widths: tuple[float, ...]
+) -> tuple[Kernels, Floats]:
+    """The widest kernels, unless narrower ones err clearly less or not at all."""
+    labelled = codes >= 0
+    weights = 1 / np.bincount(codes[labelled])[codes[labelled]]
+    candidates = []
+    for rank, width in enumerate(widths):
+        kernels = Kernels.fit(rows, codes, n_stages, pooling=pooling, width=width)
+        held_out = kernels.held_out_log_density(rows, codes)
+        errors = weights @ (held_out.argmax(axis=1) != codes)[labelled]
+        candidates.append((errors * _NARROW_ERRORS**rank, kernels, held_out))
+    return min(candidates, key=lambda candidate: candidate[0])[1:]
 
 
 def complete(rows: Reals) -> Mask:
