@@ -1,12 +1,13 @@
 """Speed of training and staging beside YASA and brainmaze, in memory and as whole processes."""
 
+import io
 import sys
 import tempfile
 import warnings
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import edfio
-import numpy as np
 from harness import best_time, command, process_time, report
 
 import somnicta
@@ -36,14 +37,17 @@ def brainmaze_time(samples, fs: float, labels: somnicta.Hypnogram) -> float:
         model = KDEBayesianModel(n_jobs=1)
         model.fit(model.extract_features_bulk(epochs, [fs] * len(epochs))[0], labels.stages)
 
-    return best_time(fit, 1)
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        return best_time(fit, 1)
 
 
 def measure(hours: float, fs: float, folder: Path) -> None:
     simulated, labels = simulate_sleep(hours, fs, seed=7)
     samples = simulated.read("EEG")
     recording = somnicta.Recording.from_array(samples, fs)
-    own, ready = somnicta.SleepStager().fit(recording, labels), somnicta.SleepStager.pretrained()
+    # Trained on other traits, the model has to recentre the recording, which is its slower path.
+    own = somnicta.SleepStager().fit(*simulate_sleep(8, fs, seed=6, patient=1))
+    ready = somnicta.SleepStager.pretrained()
     size = f"{hours:g} h at {fs:g} Hz"
 
     peer = yasa_time(samples, fs)
@@ -64,5 +68,5 @@ def measure(hours: float, fs: float, folder: Path) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch:
-        for hours, fs in np.array([(8, 256), (2, 128), (24, 500)]).tolist():
+        for hours, fs in ((8, 256), (2, 128), (24, 500)):
             measure(hours, fs, Path(scratch))
