@@ -1,6 +1,6 @@
 """Accuracy, error rates and speed of the cycle search, the state test and the forecaster.
 
-Name the parts to run (forecast, commands, peaks, cycles, states, speed), or none for all.
+Name the parts to run (forecast, commands, peaks, cycles, locking, states, speed); by default all.
 """
 
 import json
@@ -89,17 +89,26 @@ def mismatch(ours, theirs):
     return (distances.min(axis=0).mean() + distances.min(axis=1).mean()) / 2
 
 
+def locks_to_marker(result):
+    tested = (each for each in (*result.cycles, *result.candidates) if each.source != "seizures")
+    return any(each.locking and each.locking.p_value <= 0.05 for each in tested)
+
+
 def peaks():
     listed = pd.read_csv(data() / "seizures/rns/published_periods.csv", index_col="patient")
     published = listed.multidien_peaks_days.map(json.loads)
     rows = []
     for path, _, (seizures, recorded, signal) in implant_patients():
         patient = int(path.name[7:9])
-        found = find_cycles(seizures, recorded, signal=signal).to_dict()["peaks"]
+        result = find_cycles(seizures, recorded, signal=signal)
+        found = result.to_dict()["peaks"]
+        sure = any(cycle.period_days > 1 for cycle in result.cycles)
         ours = [found["iea_1"], found["iea_2"]]
         apart = pd.Series({n: np.mean([*map(mismatch, ours, p)]) for n, p in published.items()})
-        rows.append((patient, apart[patient], apart.drop(patient).mean(), apart.rank()[patient]))
-    figures = pd.DataFrame(rows, columns=["patient", "own", "others", "rank"]).set_index("patient")
+        own, others, rank = apart[patient], apart.drop(patient).mean(), apart.rank()[patient]
+        rows.append((patient, own, others, rank, sure, locks_to_marker(result)))
+    names = ["patient", "own", "others", "rank", "multi_day_cycle", "locks_to_marker"]
+    figures = pd.DataFrame(rows, columns=names).set_index("patient")
     print(figures.round(3), figures.mean().round(3), sep="\n")
     print(f"Closer to their own periods: {(figures.own < figures.others).sum()} of {len(rows)}")
 
@@ -134,6 +143,19 @@ def cycles():
     patients = (simulate_seizures(365, missing=0.2, seed=seed) for seed in range(RUNS))
     false = [periods(each.onsets, each.recorded, each.signal).size > 0 for each in patients]
     print(f"With a marker that only drifts: {np.mean(false):.1%} false")
+
+
+def locking():
+    """How often seizures seem to lock to a marker: their own, or a stranger's."""
+    simulated = list(simulators())
+    own, strange = [], []
+    for seed, period in enumerate(np.linspace(5, 30, RUNS)):
+        patient = simulate_seizures(365, cycles={period: 1}, missing=0.2, seed=seed)
+        stranger = simulated[seed % len(simulated)][1](365, RUNS + seed)
+        own.append(find_cycles(patient.onsets, patient.recorded, signal=patient.signal))
+        strange.append(find_cycles(*stranger, signal=patient.signal))
+    for name, results in {"their own": own, "a stranger's": strange}.items():
+        print(f"Seizures lock to {name} marker: {np.mean([*map(locks_to_marker, results)]):.1%}")
 
 
 def share_significant(risks):
@@ -210,6 +232,8 @@ def time_patient(name, onsets, recorded, signal):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (forecast, commands, peaks, cycles, states, speed)}
+    parts = {
+        part.__name__: part for part in (forecast, commands, peaks, cycles, locking, states, speed)
+    }
     for name in sys.argv[1:] or parts:
         parts[name]()
