@@ -37,8 +37,9 @@ def test_a_seizure_in_a_gap_is_not_missed_and_a_detection_there_is_refused():
         score_detections([], [(5000, 5060)], recorded=HOUR)
 
 
-def test_instants_count_as_events():
-    assert score_detections([100], [110, 2000], recorded=HOUR).precision == 0.5
+def test_instants_count_as_events_but_not_as_time():
+    report = score_detections([(100, 160)], [110, 2000], recorded=HOUR)
+    assert (report.precision, math.isnan(report.sample_sensitivity)) == (0.5, True)
 
 
 def test_patients_do_not_detect_each_others_seizures():

@@ -122,3 +122,9 @@ def test_bad_records_are_refused(alarms, options, message):
 def test_bad_streams_are_refused(scores, times, message):
     with pytest.raises(SomnictaError, match=message):
         evaluate_stream(scores, times, [], POLICY)
+
+
+@pytest.mark.parametrize("missing", [65_535, 65_536, 65_537])
+def test_one_missing_sample_is_found_anywhere_in_a_long_stream(missing):
+    times = np.delete(np.arange(100_000), missing)
+    assert evaluate_stream(np.zeros(times.size), times, [], POLICY).recorded_seconds == 99_999

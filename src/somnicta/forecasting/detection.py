@@ -1,5 +1,6 @@
 """Seizure detections scored by event and by time, under the SzCORE rules (Dan et al. 2024)."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -83,7 +84,7 @@ class DetectionReport(Result):
     latency_mean, latency_median
         Seconds from the onset of a seizure, taken whole, to its first detection. Negative if early.
     sample_sensitivity, sample_precision, sample_f1, sample_fp_seconds_per_day
-        The scores by time, with no tolerance, merging or cutting.
+        The scores by time, with no tolerance, merging or cutting. Undefined for onsets alone.
     recorded_seconds
         Recorded time.
     rules
@@ -135,7 +136,7 @@ class DetectionReport(Result):
             ("", "Sensitivity", "Precision", "F1", "False per day"),
             *((name, *own._event_scores()) for name, own in self.patients.items()),
             ("By event", *self._event_scores()),
-            ("By time", *by_time, f"{self.sample_fp_seconds_per_day:.0f} s"),
+            ("By time", *by_time, number(self.sample_fp_seconds_per_day, ".0f") + " s"),
         ]
         return text.paragraphs(text_table(summary, "<"), text_table(scores))
 
@@ -245,11 +246,13 @@ def _pieces(events: Intervals, rules: DetectionRules) -> tuple[Ticks, Ticks]:
 
 
 def _report(matches: Sequence[_Match], rules: DetectionRules) -> DetectionReport:
-    def total(name: str) -> int:
+    def total(name: str) -> Any:
         return sum(getattr(match, name) for match in matches)
 
     n, tp, fp = total("n_seizures"), total("n_tp"), total("n_fp")
     seizing, detected, both = total("seizing"), total("detected"), total("both")
+    if (n and not seizing) or (total("n_detections") and not detected):
+        seizing = detected = both = math.nan  # Onsets alone have no time to compare.
     days = total("recorded") / DAY
     latencies = np.concatenate([match.latencies for match in matches])
     known = latencies if latencies.size else np.array([np.nan])

@@ -103,8 +103,12 @@ class Null:
 
 def _shift(outcome: Outcome, slots: Slots, null: Null) -> Draws:
     """The alarms turn through recorded time."""
-    catches = _cautious_circle(outcome, slots).catches(null.turns(slots.count))
-    return _sampled(outcome, shift_expectation(outcome, slots), catches)
+    circle = _cautious_circle(outcome, slots)
+    # A stream's circle needs no caution, so it need not be built a second time.
+    expected = (
+        circle.expected() if isinstance(slots, Samples) else shift_expectation(outcome, slots)
+    )
+    return _sampled(outcome, expected, circle.catches(null.turns(slots.count)))
 
 
 def shift_expectation(outcome: Outcome, slots: Slots) -> float:

@@ -1,14 +1,14 @@
 """The figures of a set of alarms, for one patient or pooled over several."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from somnicta.core.arrays import Floats, Integers, equal_runs
+from somnicta.core.arrays import Floats, equal_runs
 from somnicta.core.stages import UNKNOWN
 from somnicta.core.time import HOUR, SECOND, duration_ticks
 from somnicta.forecasting.confusion import (
@@ -26,8 +26,7 @@ class StateFigures(Result):
     """The figures within one state.
 
     A seizure belongs to the state just before its onset, and an alarm to that in which it fired.
-    A state may have hardly any interictal time, so its rate per interictal hour counts only the
-    false alarms that fired in that time.
+    A state may have hardly any interictal time, so its false alarms are per recorded hour.
     """
 
     state: str
@@ -210,35 +209,38 @@ def lead_times(outcome: Outcome) -> Floats:
 
 def state_figures(outcomes: Sequence[Outcome]) -> tuple[StateFigures, ...]:
     """The figures of each state that has any time or seizure, summed over patients with states."""
-    sums: defaultdict[str, Integers] = defaultdict(lambda: np.zeros(8, dtype=np.int64))
+    sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for outcome in outcomes:
         for name, counts in _state_counts(outcome):
-            sums[name] += counts
-    rows = []
-    for name in sorted(sums, key=lambda name: name == UNKNOWN):
-        time, exposure, warned, n_seizures, n_tp, n_alarms, n_fp, n_exposed = sums[name].tolist()
-        seizures = n_seizures, n_tp, ratio(n_tp, n_seizures)
-        alarms = n_alarms, n_fp, ratio(n_exposed, exposure / HOUR), ratio(warned, time)
-        if time or n_seizures:
-            rows.append(StateFigures(name, time / SECOND, *seizures, *alarms))
-    return tuple(rows)
+            sums[name].update(counts)
+    return tuple(
+        StateFigures(
+            state=name,
+            recorded_seconds=own["time"] / SECOND,
+            n_seizures=own["seizures"],
+            n_tp=own["caught"],
+            sensitivity=ratio(own["caught"], own["seizures"]),
+            n_alarms=own["alarms"],
+            n_fp=own["false"],
+            fp_per_hour=ratio(own["false"], own["time"] / HOUR),
+            time_in_warning=ratio(own["warned"], own["time"]),
+        )
+        for name, own in sorted(sums.items(), key=lambda item: item[0] == UNKNOWN)
+        if own["time"] or own["seizures"]
+    )
 
 
-def _state_counts(outcome: Outcome) -> Iterator[tuple[str, list[int]]]:
-    """The ticks, seizures and alarms of each state, in the order that `state_figures` reads."""
+def _state_counts(outcome: Outcome) -> Iterator[tuple[str, dict[str, int]]]:
+    """The ticks, seizures and alarms of each state."""
     if (states := outcome.record.states) is None:
         return
     before, at = states.before(outcome.record.targets), states.at(outcome.alarms)
     caught = outcome.caught[outcome.record.scored]
     for name, time in states.times.items():
-        hits, fired = caught[before == name], at == name
-        false = fired & ~outcome.useful
-        exposed = false & (outcome.interictal | (outcome.policy.fp_denominator == "total"))
-        ticks = time.total, (time & outcome.exposure).total, (time & outcome.warnings).total
-        yield (
-            name,
-            [*ticks, hits.size, *(int(mask.sum()) for mask in (hits, fired, false, exposed))],
-        )
+        hits, false = caught[before == name], ~outcome.useful[at == name]
+        ticks = {"time": time.total, "warned": (time & outcome.warnings).total}
+        seizures = {"seizures": hits.size, "caught": int(hits.sum())}
+        yield name, ticks | seizures | {"alarms": false.size, "false": int(false.sum())}
 
 
 def _summed_matrix(outcomes: Sequence[Outcome]) -> AlarmClassification:

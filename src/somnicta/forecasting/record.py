@@ -139,15 +139,10 @@ class Outcome:
         return int(np.count_nonzero(~self.useful))
 
     @property
-    def exposure(self) -> Intervals:
-        """The time over which false alarms are spread to give a rate."""
-        total = self.policy.fp_denominator == "total"
-        return self.record.recorded if total else self.record.interictal
-
-    @property
     def exposure_hours(self) -> float:
-        """The length of `exposure`, in hours."""
-        return self.exposure.total / HOUR
+        """The hours over which false alarms are spread to give a rate."""
+        total = self.policy.fp_denominator == "total"
+        return (self.record.recorded if total else self.record.interictal).total / HOUR
 
 
 def recorded_time(spans: Events) -> Intervals:

@@ -15,6 +15,8 @@ from somnicta.core.rows import describe_time, one_timeline_remedy
 from somnicta.core.time import DAY, Clock, Ticks, duration_ticks
 from somnicta.forecasting.policy import AlarmPolicy
 
+_BLOCK = 1 << 16  # Years of samples are read once, in parts that fit the processor's cache.
+
 
 @dataclass(frozen=True, eq=False)
 class Stream:
@@ -131,14 +133,22 @@ def _checked_scores(scores: ArrayLike, times: Ticks) -> Floats:
 
 def _steps(times: Ticks) -> tuple[int, int]:
     """The least and the median step, or zeros if there is none."""
-    steps = np.diff(times)
-    if not steps.size:
+    if times.size < 2:
         return 0, 0
     # A step that most share is the median, which saves sorting in all but jittered streams.
-    usual = steps[steps.size // 2]
-    if 2 * np.count_nonzero(steps == usual) <= steps.size:
-        usual = np.median(steps)
-    return int(steps.min()), round(usual)
+    usual = int(times[times.size // 2] - times[times.size // 2 - 1])
+    others = _steps_outside(times, usual, usual)
+    shortest = int(np.min(times[others + 1] - times[others], initial=usual))
+    return shortest, usual if 2 * others.size < times.size - 1 else round(np.median(np.diff(times)))
+
+
+def _steps_outside(times: Ticks, least: int, most: int) -> Integers:
+    """The samples after which the step is out of this range."""
+    found = []
+    for first in range(0, times.size, _BLOCK):
+        steps = np.diff(times[first : first + _BLOCK + 1])
+        found.append(first + np.flatnonzero((steps < least) | (steps > most)))
+    return np.concatenate(found)
 
 
 def _check_distinct(times: Ticks, clock: Clock) -> None:
@@ -152,7 +162,7 @@ def _check_distinct(times: Ticks, clock: Clock) -> None:
 
 def _coverage(times: Ticks, step: int) -> Intervals:
     """The time that the samples cover, where more than one and a half steps make a gap."""
-    last = np.flatnonzero(np.diff(times) > 3 * step // 2)
+    last = _steps_outside(times, 0, 3 * step // 2)
     return Intervals(times[np.append(0, last + 1)], times[np.append(last, -1)] + step)
 
 
