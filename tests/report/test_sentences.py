@@ -73,6 +73,13 @@ def test_a_threshold_that_was_chosen_is_owned_up_to(month):
     assert "flatters" not in said(**inputs, scoring={"threshold": 0.5})["Forecaster"].detail
 
 
+@pytest.mark.filterwarnings("ignore:The forecast covers")
+def test_a_forecast_that_pauses_each_day_is_owned_up_to(month):
+    mornings = month.oracle[month.times % DAY < DAY / 2]
+    found = said(seizures=month.seizures, forecast=mornings, recorded=month.recorded)
+    assert "It covers 50% of the recorded time" in found["Forecaster"].detail
+
+
 def test_the_cycle_and_the_state_of_the_seizures_are_found(month):
     found = said(seizures=month.seizures, recorded=month.recorded, hypnogram=month.hypnogram)
     assert found["Cycles"].headline.startswith("Seizures follow a daily cycle")

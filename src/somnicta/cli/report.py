@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from somnicta.cli.history import HistoryFlags
+from somnicta.cli.history import read_signal
 from somnicta.cli.options import NO_TABLE_FLAGS, TableFlags
 from somnicta.cli.recorded import recorded_spans
 from somnicta.cli.recording_options import NO_RECORDING_FLAGS, RecordingFlags
@@ -24,11 +24,12 @@ from somnicta.report.page import TITLE, write_report
 from somnicta.report.sentences import findings
 from somnicta.report.study import Study
 
+_NO_DEFAULT = Parameter(show_default=False)
 _SCORING = Parameter(group=Group("Scoring", sort_key=4))
 
 
 def report(
-    recording: Annotated[tuple[Path, ...], Parameter(show_default=False)] = (),
+    recording: Annotated[tuple[Path, ...], _NO_DEFAULT] = (),
     *,
     output: Annotated[Path, Parameter(alias="-o")],
     hypnogram: Path | None = None,
@@ -39,14 +40,14 @@ def report(
     signal: Path | None = None,
     signal_delay: str | None = None,
     stimulation: str | None = None,
-    wake: tuple[str, ...] = (),
+    wake: Annotated[tuple[str, ...], _NO_DEFAULT] = (),
     title: str = TITLE,
     forecast: Annotated[Path | None, _SCORING] = None,
     alarms: Annotated[Path | None, _SCORING] = None,
     sph: Annotated[str | None, _SCORING] = None,
     sop: Annotated[str | None, _SCORING] = None,
     threshold: Annotated[float | None, _SCORING] = None,
-    chance: Annotated[tuple[ChanceName, ...], _SCORING] = (),
+    chance: Annotated[tuple[ChanceName, ...], _SCORING, _NO_DEFAULT] = (),
     rules: RuleFlags = NO_RULE_FLAGS,
     recordings: RecordingFlags = NO_RECORDING_FLAGS,
     tables: TableFlags = NO_TABLE_FLAGS,
@@ -102,14 +103,6 @@ def report(
     if output.suffix.lower() not in (".html", ".htm"):
         raise SomnictaError(f"Cannot write the report as {output}. End the name in .html.")
     events = read_seizures(seizures, tables)
-    markers = None
-    if signal:
-        if seizures is None:
-            raise SomnictaError("A signal serves to find cycles of seizures. Give --seizures too.")
-        history = HistoryFlags(
-            seizures=seizures, recorded=recorded, signal=signal, signal_delay=signal_delay
-        )
-        markers = history.read(tables).signal
     scoring: dict[str, Any] = {"sph": sph, "sop": sop, "threshold": threshold, **rules.keywords}
     study = Study(
         recording=recordings.read(recording, tables.timezone) if recording else None,
@@ -117,7 +110,7 @@ def report(
         reference=read_hypnogram(reference, tables) if reference else None,
         seizures=events,
         recorded=recorded_spans(recorded, duration, events or Events.of(()), tables),
-        signal=markers,
+        signal=read_signal(signal, signal_delay, seizures, tables) if signal else None,
         stimulation=read_stimulation(stimulation, tables),
         forecast=read_forecast(forecast, tables) if forecast else None,
         alarms=read_events(alarms, tables) if alarms else None,

@@ -11,6 +11,7 @@ from somnicta.core.time import DAY, SECOND, describe_duration
 from somnicta.forecasting import Assessment, Cohort
 from somnicta.report import rhythms, skill, staging, style
 from somnicta.report.raster import draw_raster, plot_raster
+from somnicta.report.sentences import was_tested
 from somnicta.report.study import Study
 from somnicta.report.time_axis import LONGEST_IN_HOURS
 from somnicta.report.timeline import plot_timeline
@@ -19,7 +20,7 @@ from somnicta.risk import CycleReport
 from somnicta.risk.cycles import SEIZURES
 from somnicta.sleep.statistics import SleepSummary
 
-_MOST_ROWS = 24
+_MOST_ROWS = 20
 _MOST_PANELS = 2  # Of periodograms, and of multi-day phases. The findings name every cycle.
 
 
@@ -142,8 +143,9 @@ def _patients(study: Study) -> Table:
     rows = []
     for patient, report in study.cycles.items():
         own = [cycle_name(cycle) for cycle in report.cycles if cycle.source == SEIZURES]
+        absent = "none found" if was_tested(report) else "too little to test"
         time = describe_duration(report.recorded_days * DAY / SECOND)
-        rows.append((patient, time, f"{report.n_seizures:,}", listed(own) or "none found"))
+        rows.append((patient, time, f"{report.n_seizures:,}", listed(own) or absent))
     caption = "Each patient's cycles are tested at 5%, so in a large cohort a few will be chance."
     return Table(
         "Each patient", ("Patient", "Recorded", "Seizures", "Cycles"), rows, caption, wide=True

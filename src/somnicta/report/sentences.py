@@ -28,6 +28,7 @@ from somnicta.risk.cycles import SEIZURES
 from somnicta.sleep.statistics import SleepSummary
 
 _WHOLE_DAY = 22 * 60  # Staged minutes that make a day count towards the usual sleep.
+_FULL_COVERAGE = 0.95
 _LEAST_STAGED = 0.5  # With less, the sleep state is mostly unknown and beating it means little.
 
 
@@ -174,8 +175,13 @@ def _timing(study: Study) -> Iterator[Finding]:
             yield _states(study.state_risk)
 
 
+def was_tested(report: CycleReport) -> bool:
+    """Whether the record allowed a test of any cycle."""
+    return bool(report.cycles or report.candidates or report.periodograms)
+
+
 def _cycles(report: CycleReport) -> Finding:
-    if not (report.cycles or report.candidates or report.periodograms):
+    if not was_tested(report):
         return Finding("Cycles", "The record is too short, or too sparse, to test for cycles.")
     own = [cycle for cycle in report.cycles if cycle.source == SEIZURES]
     names = [f"{cycle_name(cycle)} ({p_value(cycle.p_value)})" for cycle in own]
@@ -236,6 +242,11 @@ def _performance(result: Assessment | Cohort) -> Finding:
     left_out = report.n_unassessable + report.n_clustered
     detail = sentences(
         f"It raised {alarms} in {describe_duration(report.recorded_seconds)}{false}.",
+        isinstance(result, Assessment)
+        and f"A warning begins {describe_duration(result.report.policy.sph)} after its alarm and "
+        f"lasts {describe_duration(result.report.policy.sop)}.",
+        report.n_tp and f"The median notice was {describe_duration(report.lead_time_median)}.",
+        isinstance(result, Assessment) and _coverage(result),
         left_out and f"Seizures not scored, being unrecorded or in clusters: {left_out:,}.",
         report.n_thresholds > 1
         and "The threshold was chosen on these data, which flatters the sensitivity. The p-values "
@@ -246,6 +257,13 @@ def _performance(result: Assessment | Cohort) -> Finding:
     )
     outcome = caught if report.n_seizures else "had no seizure to catch"
     return Finding("Forecaster", f"The forecaster {outcome}, {warned}.", detail)
+
+
+def _coverage(result: Assessment) -> str:
+    stream = result.stream
+    share = stream.times.size * stream.step / stream.recorded.total if stream else 1
+    told = f"It covers {percent(share)} of the recorded time; seizures in the rest count as missed."
+    return told if share < _FULL_COVERAGE else ""
 
 
 def _test(result: Assessment | Cohort, name: str) -> Finding:
