@@ -1,8 +1,7 @@
 """Staging a month of signal from each format: peak memory, growth of time, and two workers.
 
 The files are written to the temporary folder one at a time, and the largest takes 8 GB. Name
-formats (edf, bdf, mef3, wide) as arguments to run only those. All of them take about 20 minutes,
-most of it for MEF3.
+formats (edf, bdf, mef3, wide) as arguments to run only those. MEF3 takes most of the time.
 """
 
 import resource
@@ -92,6 +91,7 @@ def measure(name, suffix, write, signals, model):
 
 
 def main(folder, formats):
+    print("Targets: a peak under 500 MB, time linear in length, and 1.6x from two workers")
     recording, labels = simulate_sleep(HOURS, fs=FS, channels=CHANNELS, seed=0)
     signals = {name: recording.read(name) for name in CHANNELS}
     model = folder / "patient.model"

@@ -72,7 +72,7 @@ def long_work(
     signals = source.signals if isinstance(source, Recording) else ()
     with ExitStack() as stack:
         checkpoint = None
-        if sum(signal.n_samples for signal in signals) > _WORTH_RESUMING:
+        if sum(part.length for signal in signals for part in signal.segments) > _WORTH_RESUMING:
             from somnicta.io.checkpoints import fingerprint, resumable
 
             # Sidecars and files that grow change the channels without touching the arguments.
