@@ -9,13 +9,14 @@ from numpy.random import Generator
 from somnicta.core.arrays import Floats, Integers, Mask
 from somnicta.core.stages import AWAKE, STAGES
 from somnicta.sleep.emission import UNLABELLED
-from somnicta.sleep.pretrained.context import BASELINE_ROWS, run_numbers
 from somnicta.sleep.pretrained.measures import LOWEST_GAMMA, MEASURES, POWERS
+from somnicta.sleep.pretrained.network import BASELINE_ROWS, run_numbers
 
 STRETCH = 112
 """Consecutive rows in an example. Those after them are drawn from the rest of its baseline."""
 
 _DRAWN = 64
+_CLIP = 12
 _WAKE = STAGES.index(AWAKE)
 _OCULAR = np.array([0.8, 0.3, 0, 0, 0.3, 0])  # By stage code, the last being unlabelled.
 _KEPT_CHANCES = np.array([0.6, 0.6, 0.5, 0.5, 0.5, 0])
@@ -41,8 +42,10 @@ class Example(NamedTuple):
 def draw_example(night: Night, random: Generator, *, causal: bool) -> Example:
     """A random stretch of a night, with a sample of what its baselines would rest on."""
     rows = _skewed_mix(night, random)
-    reach = int(random.integers(200)) if random.random() < 0.1 else BASELINE_ROWS  # A nap.
     first, stop = _stretch(night.usable[rows], random)
+    # A nap has little to make a baseline of, and a mere clip has nothing.
+    reach = int(random.integers(200)) if random.random() < 0.1 else BASELINE_ROWS
+    reach = 0 if stop - first < _CLIP and random.random() < 0.5 else reach
     after = rows[:0] if causal else rows[stop : stop + reach]
     others = np.concatenate([rows[max(first - reach, 0) : first], after])
     drawn = random.choice(others if others.size else rows, _DRAWN)
@@ -50,7 +53,9 @@ def draw_example(night: Night, random: Generator, *, causal: bool) -> Example:
     filled = np.arange(STRETCH) < stop - first
     weights = np.append(filled, np.full(_DRAWN, others.size / _DRAWN)) * night.usable[chosen]
     measures, codes = night.measures[chosen], night.codes[chosen]
-    if random.random() < (0.25 if (codes > _WAKE).any() else 0.7):
+    if random.random() < 0.15:
+        _lengthen_day(weights[STRETCH:], codes[STRETCH:] == _WAKE, random)
+    if night.frontal and random.random() < (0.25 if (codes > _WAKE).any() else 0.7):
         _move_back(measures, codes, random)
     if random.random() < 0.55:
         _change_device(measures, random)
@@ -61,12 +66,12 @@ def _skewed_mix(night: Night, random: Generator) -> Integers:
     """The rows of the whole night or, at times, of only its wake or some of its stages."""
     kind = random.random()
     rows = np.arange(len(night.codes))
-    if kind < 0.08:
+    if kind < 0.1:
         asleep = np.flatnonzero(night.codes > _WAKE)
         # Wake in bed is the hard kind, and the daytime before and after would swamp it.
-        in_bed = rows[asleep[0] : asleep[-1]] if asleep.size and kind < 0.04 else rows
+        in_bed = rows[asleep[0] : asleep[-1]] if asleep.size and kind < 0.07 else rows
         kept = in_bed[night.codes[in_bed] == _WAKE]
-    elif kind < 0.14:
+    elif kind < 0.16:
         stages = random.random(len(_KEPT_CHANCES)) < _KEPT_CHANCES
         stages[_LIGHT] &= stages[_N2]  # Nobody is in N1 or REM for hours and never in N2.
         kept = rows[stages[night.codes]]
@@ -80,9 +85,16 @@ def _stretch(usable: Mask, random: Generator) -> tuple[int, int]:
     middle = random.choice(np.flatnonzero(usable))
     runs = run_numbers(usable)
     run = np.flatnonzero(runs == runs[middle])
-    length = min(int(random.integers(1, 12)) if random.random() < 0.03 else STRETCH, run.size)
+    length = min(int(random.integers(1, _CLIP)) if random.random() < 0.04 else STRETCH, run.size)
     first = min(max(middle - length // 2, run[0]), run[-1] + 1 - length)
     return first, first + length
+
+
+def _lengthen_day(weights: Floats, awake: Mask, random: Generator) -> None:
+    """Let the baseline's wake outweigh its sleep, as it does at bedtime or around a nap."""
+    total = weights.sum()
+    weights[awake] *= np.exp(random.uniform(1, 6))
+    weights *= total / max(weights.sum(), 1)
 
 
 def _move_back(measures: Floats, codes: Integers, random: Generator) -> None:

@@ -7,9 +7,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from somnicta.core.stages import STAGES
-from somnicta.sleep.pretrained.context import PRIOR_ROWS
 from somnicta.sleep.pretrained.measures import MEASURES
-from somnicta.sleep.pretrained.network import LIMIT, Dense, Network, Perceptron
+from somnicta.sleep.pretrained.network import (
+    FEW_ROWS,
+    LIMIT,
+    PRIOR_ROWS,
+    Dense,
+    Network,
+    Perceptron,
+)
 
 _WIDTH = 40
 _DILATIONS = (1, 2, 4, 8, 16)
@@ -67,9 +73,10 @@ class TorchNetwork(nn.Module):
             sums = sums + (weights[:, :STRETCH, :, None] * own).cumsum(1)
         shrinkage = counts / (counts + PRIOR_ROWS)
         differences = own * shrinkage[..., None] - sums / (counts + PRIOR_ROWS)[..., None]
-        return torch.cat(
-            [differences.clamp_(-LIMIT, LIMIT).flatten(2), shrinkage.expand(-1, STRETCH, -1)], -1
-        )
+        stages, total = counts[..., :-1] + 0.5, counts[..., -1:]
+        shares = stages / stages.sum(-1, keepdim=True)
+        mix = torch.cat([shares.log() + 2, total / (total + FEW_ROWS)], -1).expand(-1, STRETCH, -1)
+        return torch.cat([differences.clamp_(-LIMIT, LIMIT).flatten(2), mix], -1)
 
 
 def _perceptron(inputs: int, hidden: int) -> nn.Sequential:

@@ -1,37 +1,51 @@
-"""What a patient's labels add to the networks' opinion."""
-
-from dataclasses import dataclass
-from typing import Self
+"""What a patient's labels add to the networks' opinion: a linear term on the log odds."""
 
 import numpy as np
 
-from somnicta.core.arrays import Floats, Integers, softmax
-from somnicta.core.state import storable
-from somnicta.sleep.projection import Affine
+from somnicta.core.arrays import Floats, Integers, Mask, softmax
+from somnicta.sleep.context import run_means
+from somnicta.sleep.pretrained.ensemble import Opinion
 
-_PENALTY = 30.0
+CUE_REACH = 6
+"""How many rows back or ahead the cues of a row look."""
+
+_PENALTY = 60.0
+_LASTING = 0.65  # Part of what one night teaches holds only for its scorer and its electrodes.
+_BOUND = 4.0  # Standard deviations.
 
 
-@storable("scalp-correction")
-@dataclass(frozen=True, eq=False)
-class Correction:
-    """A linear term on top of the networks' log odds."""
+def cues_of(opinion: Opinion, shapes: Floats, usable: Mask, *, causal: bool) -> Floats:
+    """What a correction may depend on, each part scaled by how much it is likely to matter."""
+    shapes = shapes.clip(-_BOUND, _BOUND)
+    probabilities = np.exp(opinion.odds)
+    spans = ((1, 0), (CUE_REACH, 0)) if causal else ((1, 0), (0, 1), (CUE_REACH, CUE_REACH))
+    return np.hstack(
+        [
+            np.ones((len(shapes), 1)),
+            shapes,
+            run_means(shapes, usable, ((2, 0 if causal else 2),)),
+            1.5 * probabilities,
+            1.5 * run_means(probabilities, usable, spans),
+            np.hstack(opinion.descriptions) * (0.4 / np.sqrt(len(opinion.descriptions))),
+        ]
+    )
 
-    term: Affine
 
-    @classmethod
-    def fit(cls, cues: Floats, odds: Floats, codes: Integers) -> Self:
-        """Fit by logistic regression, shrunk towards no correction."""
-        from scipy.optimize import minimize
+def fit_correction(cues: Floats, odds: Floats, codes: Integers, n_channels: int) -> Floats:
+    """Weights of shape (cues, stages), by logistic regression that is shrunk towards none.
 
-        design = np.column_stack([cues, np.ones(len(cues))])
-        truth = np.eye(odds.shape[1])[codes]
+    Labels that the networks already expect teach nothing, so a few cannot unlearn the rest.
+    """
+    from scipy.optimize import minimize
 
-        def cost(flat: Floats) -> tuple[float, Floats]:
-            fitted = softmax(odds + design @ flat.reshape(-1, odds.shape[1]))
-            loss = _PENALTY / 2 * flat @ flat - np.log((fitted * truth).sum(axis=1)).sum()
-            return float(loss), _PENALTY * flat + (design.T @ (fitted - truth)).ravel()
+    shape = (cues.shape[1], odds.shape[1])
+    truth = np.eye(odds.shape[1])[codes]
+    penalty = _PENALTY * n_channels  # Each label comes once for each channel.
 
-        start = np.zeros(design.shape[1] * odds.shape[1])
-        weights = minimize(cost, start, jac=True, method="L-BFGS-B").x.reshape(-1, odds.shape[1])
-        return cls(Affine(weights[:-1], weights[-1]))
+    def cost(flat: Floats) -> tuple[float, Floats]:
+        fitted = softmax(odds + cues @ flat.reshape(shape))
+        loss = penalty / 2 * flat @ flat - np.log(np.vecdot(fitted, truth) + 1e-300).sum()
+        return float(loss), penalty * flat + (cues.T @ (fitted - truth)).ravel()
+
+    best = minimize(cost, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B")
+    return _LASTING * best.x.reshape(shape)

@@ -1,35 +1,96 @@
 """The evidence of the scalp model."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from somnicta.core.arrays import Floats, Mask
+from somnicta.core.errors import SomnictaError
 from somnicta.core.state import storable
-from somnicta.sleep.emission import Evidence, Rows
-from somnicta.sleep.pretrained.correction import Correction
+from somnicta.features.wavelets import TABLE_COLUMNS
+from somnicta.sleep.context import overlapping_blocks
+from somnicta.sleep.emission import Evidence, Rows, TrainingSet
+from somnicta.sleep.pretrained.correction import CUE_REACH, cues_of, fit_correction
 from somnicta.sleep.pretrained.ensemble import Networks
 from somnicta.sleep.pretrained.measures import measure
+from somnicta.sleep.pretrained.refinement import refine
+
+_BLOCK = 8192  # Rows worked on at once.
+_FARTHEST = 18.0  # From the usual shape, in SD. One scalp epoch in 10,000 lies beyond 12.
 
 
 @storable("scalp")
 @dataclass(frozen=True, eq=False)
 class ScalpEmission:
-    """Weighs the stages of one scalp channel."""
+    """Weighs the stages of one scalp channel.
+
+    Attributes
+    ----------
+    networks
+        What was learned from many sleepers.
+    corrections
+        What one patient's labels added, if any: weights for offline and for causal staging.
+    """
 
     networks: Networks
-    correction: Correction | None = None
+    corrections: tuple[Floats, ...] = ()
 
     @property
     def memory(self) -> int:
         """How many earlier rows causal evidence for a row can depend on."""
-        return self.networks.reach
+        return self.networks.reach + CUE_REACH
 
     def evidence(self, rows: Rows, *, causal: bool) -> Evidence:
         """The evidence in each row. If `causal`, it depends on no later row."""
+        measures, familiar = self._measure(rows)
+        odds = np.vstack(
+            [part for _, part, _ in self._read(measures, familiar, rows.timed, causal)]
+        )
+        if rows.timed and not causal:
+            features = np.hstack([measures, rows.values[:, len(TABLE_COLUMNS) :]])
+            odds = refine(odds, features, familiar & np.isfinite(features).all(axis=1))
+        return Evidence(odds, rows.usable & ~familiar)
+
+    def adapted(self, training: TrainingSet) -> Self:
+        """The emission model corrected by these labels too."""
+        corrections = [self._correction(training, causal) for causal in (False, True)]
+        for correction, earlier in zip(corrections, self.corrections, strict=False):
+            correction += earlier
+        return replace(self, corrections=tuple(corrections))
+
+    def _measure(self, rows: Rows) -> tuple[Floats, Mask]:
+        """The measures of each row, and whether it is usable and could be scalp EEG."""
         measures, measured = measure(rows.values)
-        usable = rows.usable & measured
-        probabilities = self.networks.probabilities(measures, usable, causal=causal)
-        odds = np.log(probabilities)
-        if self.correction:
-            odds += self.correction.term(self.networks.shape(measures))
-        return Evidence(odds, rows.usable & ~usable)
+        near = np.linalg.norm(self.networks.shape(measures), axis=1) < _FARTHEST
+        return measures, rows.usable & measured & near
+
+    def _read(
+        self, measures: Floats, usable: Mask, timed: bool, causal: bool
+    ) -> Iterator[tuple[slice, Floats, Floats]]:
+        """Each block of rows, with its corrected log odds and the cues for a correction."""
+        for own, wide, inner in overlapping_blocks(len(measures), _BLOCK, self.memory):
+            shapes, trusted = self.networks.shape(measures[wide]), usable[wide]
+            opinion = self.networks.opinion(measures[wide], trusted, causal=causal, timed=timed)
+            odds, cues = (
+                opinion.odds[inner],
+                cues_of(opinion, shapes, trusted, causal=causal)[inner],
+            )
+            yield own, odds + cues @ self.corrections[causal] if self.corrections else odds, cues
+
+    def _correction(self, training: TrainingSet, causal: bool) -> Floats:
+        parts = []
+        for table, codes in zip(training.tables, training.codes, strict=True):
+            for channel in range(training.n_channels):
+                measures, familiar = self._measure(Rows.of(table, channel))
+                for own, odds, cues in self._read(measures, familiar, table.timed, causal):
+                    known = familiar[own] & (codes[own] >= 0)
+                    parts.append((cues[known], odds[known], codes[own][known]))
+        cues, odds, codes = map(np.concatenate, zip(*parts, strict=True))
+        if not codes.size:
+            raise SomnictaError(
+                "None of the labelled epochs looks like scalp EEG, so the ready-trained model "
+                "cannot adapt to them. Check the channel, or train a model of your own."
+            )
+        return fit_correction(cues, odds, codes, training.n_channels)

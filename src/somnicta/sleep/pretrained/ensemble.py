@@ -1,16 +1,22 @@
-"""Several networks that vote, on any number of rows in bounded memory."""
+"""Several networks that vote."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from somnicta.core.arrays import Floats, Mask
+from somnicta.core.arrays import Floats, Mask, softmax
 from somnicta.core.state import storable
-from somnicta.sleep.context import overlapping_blocks
+from somnicta.sleep.densities import Reals
 from somnicta.sleep.pretrained.network import Network
 from somnicta.sleep.projection import Affine
 
-_BLOCK = 8192  # Rows worked on at once.
+
+class Opinion(NamedTuple):
+    """For each row, the log of the mean probability of each stage, and what each network saw."""
+
+    odds: Floats
+    descriptions: list[Reals]
 
 
 @storable("scalp-networks")
@@ -38,17 +44,12 @@ class Networks:
         """How many rows back or ahead can sway a row."""
         return max(network.reach for network in (*self.offline, *self.causal))
 
-    def probabilities(self, measures: Floats, usable: Mask, *, causal: bool) -> Floats:
-        """The networks' mean probability of each stage, of shape (rows, stages)."""
+    def opinion(self, measures: Floats, usable: Mask, *, causal: bool, timed: bool) -> Opinion:
+        """What the networks make of consecutive rows."""
         networks = self.causal if causal else self.offline
         # Live output has to equal causal output, and single precision would round them apart.
-        precision = np.float64 if causal else np.float32
-        probabilities = np.zeros((len(measures), networks[0].output.bias.size))
-        for block, around, inner in overlapping_blocks(len(measures), _BLOCK, self.reach):
-            shapes = self.shape(measures[around]).astype(precision)
-            positions = self.position(measures[around])
-            for network in networks:
-                probabilities[block] += network.probabilities(shapes, positions, usable[around])[
-                    inner
-                ]
-        return probabilities / len(networks)
+        shapes = self.shape(measures).astype(np.float64 if causal else np.float32)
+        positions = self.position(measures)
+        seen = [network.describe(shapes, positions, usable, timed=timed) for network in networks]
+        votes = [softmax(network.output(own)) for network, own in zip(networks, seen, strict=True)]
+        return Opinion(np.log(np.mean(votes, axis=0)), seen)

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-
-import numpy as np
+from typing import cast
 
 from somnicta.core.stages import STAGES
 from somnicta.features.wavelets import TABLE_COLUMNS, WaveletRecipe
@@ -12,10 +11,8 @@ from somnicta.io.archive import read_archive
 from somnicta.sleep.decoder import Decoder
 from somnicta.sleep.emission import TrainingSet
 from somnicta.sleep.model import Classifier, Model
-from somnicta.sleep.pretrained.correction import Correction
 from somnicta.sleep.pretrained.emission import ScalpEmission
 from somnicta.sleep.pretrained.ensemble import Networks
-from somnicta.sleep.pretrained.measures import measure
 
 EPOCH = 30.0
 
@@ -44,16 +41,6 @@ def assemble(networks: Networks) -> Model:
 
 
 def adapt(model: Model, training: TrainingSet) -> Model:
-    """The model corrected by a patient's labels."""
-    (emission,) = model.classifier.emissions
-    assert isinstance(emission, ScalpEmission)
-    networks, parts = emission.networks, []
-    for rows, codes in map(training.joined, range(training.n_channels)):
-        evidence = ScalpEmission(networks).evidence(rows, causal=False)
-        known = rows.usable & ~evidence.outlier & (codes >= 0)
-        cues = networks.shape(measure(rows.values[known])[0])
-        parts.append((cues, evidence.log_likelihood[known], codes[known]))
-    personal = ScalpEmission(
-        networks, Correction.fit(*map(np.concatenate, zip(*parts, strict=True)))
-    )
-    return replace(model, classifier=replace(model.classifier, emissions=(personal,)))
+    """A scalp model corrected by a patient's labels, on top of any earlier correction."""
+    emission = cast(ScalpEmission, model.classifier.emissions[0]).adapted(training)
+    return replace(model, classifier=replace(model.classifier, emissions=(emission,)))

@@ -6,25 +6,25 @@ baselines, which undoes much of a montage's colouring without assuming any mix o
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from somnicta.core.arrays import Floats, Mask, softmax
+from somnicta.core.arrays import Floats, Integers, Mask, softmax
 from somnicta.core.state import storable
-from somnicta.sleep.pretrained.context import (
-    BASELINE_ROWS,
-    PRIOR_ROWS,
-    baseline_sums,
-    neighbours,
-    run_numbers,
-)
+from somnicta.sleep.context import window_sum
+from somnicta.sleep.densities import Reals
+
+BASELINE_ROWS = 960
+"""How far a baseline reaches back and, offline, ahead: 8 h, so days are never mixed up."""
+
+PRIOR_ROWS = 8.0
+"""A baseline counts for half when it rests on this many rows."""
+
+FEW_ROWS = 30.0
+"""The network is told how the rows within reach compare with this number."""
 
 LIMIT = 6.0
 """Inputs are cut off at this many standard deviations."""
-
-Reals = NDArray[np.floating[Any]]
 
 
 @storable("dense-layer")
@@ -89,8 +89,8 @@ class Network:
         """How many rows back or ahead can sway a row."""
         return BASELINE_ROWS + sum(map(max, self.lags))
 
-    def probabilities(self, shapes: Reals, positions: Floats, usable: Mask) -> Floats:
-        """The probability of each stage, of shape (rows, stages).
+    def describe(self, shapes: Reals, positions: Floats, usable: Mask, *, timed: bool) -> Reals:
+        """What the network makes of each row in its context, from which `output` gives the odds.
 
         Parameters
         ----------
@@ -100,27 +100,32 @@ class Network:
             The whitened measures with their level, of which only differences count.
         usable
             Which rows to trust.
+        timed
+            Whether the rows are in order of time. If not, each is its own baseline.
         """
         described = np.maximum(self.encoder(shapes.clip(-LIMIT, LIMIT)), 0)
         # Beside a baseline for each stage there is one of all rows.
         weights = np.column_stack([softmax(self.guess(described)), usable]) * usable[:, None]
-        compared = _against_baselines(positions, weights, causal=self.causal)
+        reach = BASELINE_ROWS if timed else 0
+        compared = _against_baselines(positions, weights, (reach, 0 if self.causal else reach))
         state = self.merger(np.hstack([described, *compared], dtype=shapes.dtype))
         runs = run_numbers(usable)
         for block, lags in zip(self.blocks, self.lags, strict=True):
             normal = _normalised(state)
-            state += block(np.hstack([neighbours(normal, runs, lag) for lag in lags]))
-        return softmax(self.output(_normalised(state)))
+            state += block(np.hstack([_neighbours(normal, runs, lag) for lag in lags]))
+        return _normalised(state)
 
 
-def _against_baselines(positions: Floats, weights: Floats, *, causal: bool) -> list[Floats]:
-    """Each row less each baseline, shrunk by how little that rests on; and the shrinkage."""
-    counts = baseline_sums(weights, causal=causal)
+def _against_baselines(positions: Floats, weights: Floats, reach: tuple[int, int]) -> list[Floats]:
+    """Each row less each baseline, shrunk by how little that rests on; and the mix of stages."""
+    counts = window_sum(weights, *reach)
     differences = counts[:, :, None] * positions[:, None]
-    differences -= baseline_sums(weights[:, :, None] * positions[:, None], causal=causal)
+    differences -= window_sum(weights[:, :, None] * positions[:, None], *reach)
     differences /= counts[:, :, None] + PRIOR_ROWS
     differences.clip(-LIMIT, LIMIT, out=differences)
-    return [differences.reshape(len(positions), -1), counts / (counts + PRIOR_ROWS)]
+    stages, total = counts[:, :-1] + 0.5, counts[:, -1:]
+    shares = stages / stages.sum(axis=1, keepdims=True)
+    return [differences.reshape(len(positions), -1), np.log(shares) + 2, total / (total + FEW_ROWS)]
 
 
 def _normalised(rows: Reals) -> Reals:
@@ -128,3 +133,20 @@ def _normalised(rows: Reals) -> Reals:
     rows = rows - np.einsum("rw->r", rows)[:, None] / rows.shape[1]
     mean_square = np.einsum("rw,rw->r", rows, rows)[:, None] / rows.shape[1]
     return np.asarray(rows / np.sqrt(mean_square + 1e-5))
+
+
+def _neighbours(rows: Reals, runs: Integers, lag: int) -> Reals:
+    """For each row, the one `lag` rows earlier, or zeros if that lies in another run."""
+    if lag < 0:
+        return _neighbours(rows[::-1], runs[::-1], -lag)[::-1]
+    if lag == 0:
+        return rows
+    earlier = np.zeros_like(rows)
+    earlier[lag:] = rows[:-lag]
+    earlier[lag:][runs[lag:] != runs[:-lag]] = 0
+    return earlier
+
+
+def run_numbers(usable: Mask) -> Integers:
+    """A number that the rows of each usable run share, and that no other row has."""
+    return 2 * np.cumsum(~usable) + usable
