@@ -31,7 +31,7 @@ def resample_without_hum(samples: Singles, fs: float, rate: float) -> Singles:
         edge -= (edge - (first + last) / 2) * hann(2 * end)[end:]
     response = _response(length, fs, new_length)
     spectrum = np.fft.rfft(looped, norm="forward")[:, : response.size]
-    resampled: Singles = np.fft.irfft(spectrum * response, new_length)
+    resampled = np.asarray(np.fft.irfft(spectrum * response, new_length), dtype=np.float32)
     resampled += rise * _ramp(new_length)
     return resampled
 

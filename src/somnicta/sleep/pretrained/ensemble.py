@@ -48,7 +48,7 @@ class Networks:
         """What the networks make of consecutive rows."""
         networks = self.causal if causal else self.offline
         # Live output has to equal causal output, and single precision would round them apart.
-        shapes = self.shape(measures).astype(np.float64 if causal else np.float32)
+        shapes: Reals = self.shape(measures) if causal else self.shape(measures).astype(np.float32)
         positions = self.position(measures)
         seen = [network.describe(shapes, positions, usable, timed=timed) for network in networks]
         votes = [softmax(network.output(own)) for network, own in zip(networks, seen, strict=True)]

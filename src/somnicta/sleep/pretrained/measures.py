@@ -48,4 +48,4 @@ def measure(values: Singles) -> tuple[Floats, Mask]:
 def _shares_without_offset(shares: Floats, variances: Floats, mean_square: Floats) -> Floats:
     offset = np.maximum(mean_square - variances[:, 0], 0) * _BANDWIDTHS[0]
     offset_share = offset / (offset + _SIGNAL_TO_OFFSET * variances @ _BANDWIDTHS)
-    return np.maximum(shares - np.outer(offset_share, _OFFSET_SHARES), 0.02 * shares)
+    return np.asarray(np.maximum(shares - np.outer(offset_share, _OFFSET_SHARES), 0.02 * shares))

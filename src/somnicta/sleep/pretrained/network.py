@@ -11,7 +11,6 @@ import numpy as np
 
 from somnicta.core.arrays import Floats, Integers, Mask, softmax
 from somnicta.core.state import storable
-from somnicta.sleep.context import window_sum
 from somnicta.sleep.densities import Reals
 
 BASELINE_ROWS = 960
@@ -118,14 +117,22 @@ class Network:
 
 def _against_baselines(positions: Floats, weights: Floats, reach: tuple[int, int]) -> list[Floats]:
     """Each row less each baseline, shrunk by how little that rests on; and the mix of stages."""
-    counts = window_sum(weights, *reach)
+    counts = _window_sum(weights, *reach)
     differences = counts[:, :, None] * positions[:, None]
-    differences -= window_sum(weights[:, :, None] * positions[:, None], *reach)
+    differences -= _window_sum(weights[:, :, None] * positions[:, None], *reach)
     differences /= counts[:, :, None] + PRIOR_ROWS
     differences.clip(-LIMIT, LIMIT, out=differences)
     stages, total = counts[:, :-1] + 0.5, counts[:, -1:]
     shares = stages / stages.sum(axis=1, keepdims=True)
     return [differences.reshape(len(positions), -1), np.log(shares) + 2, total / (total + FEW_ROWS)]
+
+
+def _window_sum(values: Floats, before: int, after: int) -> Floats:
+    """Each row's sum over so many rows before and after it."""
+    totals = np.cumsum(values, axis=0)
+    sums: Floats = totals[np.minimum(np.arange(len(values)) + after, len(values) - 1)]
+    sums[before + 1 :] -= totals[: -before - 1]
+    return sums
 
 
 def _normalised(rows: Reals) -> Reals:

@@ -38,4 +38,4 @@ def _self_taught(odds: Floats, features: Floats, usable: Mask) -> Floats:
     moments = Moments.weighted(rows[usable], softmax(2 * odds[usable]))
     covariances = moments.covariances(np.inf, diagonal=0.03) + 0.01 * np.eye(rows.shape[1])
     densities = Gaussians.of(moments, covariances).log_density(rows)
-    return np.maximum(densities - densities.max(axis=1, keepdims=True), -_STRONGEST)
+    return np.asarray(densities - densities.max(axis=1, keepdims=True)).clip(min=-_STRONGEST)
