@@ -1,9 +1,10 @@
 """Cohen's kappa of every method beside brainmaze-eeg, on three public data sets.
 
-Usage: python benchmarks/published_accuracy.py [classes] [rows] [stager] [peer]
+Usage: python benchmarks/published_accuracy.py [classes] [rows] [stager] [features] [peer]
 
 The groups are the classes given each epoch's time, the classes given rows alone,
-the methods of SleepStager, and the peer, which takes a quarter of an hour.
+the methods of SleepStager, how far the features lie from the peer's, and the peer's classes,
+which take a quarter of an hour.
 """
 
 import contextlib
@@ -11,7 +12,7 @@ import io
 import sys
 import warnings
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from harness import data
 
 import somnicta
 from somnicta import classifiers
+from somnicta.io.feature_tables import read_feature_table
 from somnicta.sleep.methods import METHODS
 
 CLASSES = (
@@ -44,7 +46,8 @@ class Night:
         table = pd.read_csv(path).query("stage != 'UNKNOWN'").dropna()
         values = table.drop(columns=["onset", "stage"])
         powers = values.filter(regex="_energy$|_var$|^rel_").columns
-        values[powers] = np.log(values[powers])
+        least = values[powers].where(values[powers] > 0).min()
+        values[powers] = np.log(values[powers].clip(lower=least / 2, axis=1))
         return cls(values.to_numpy(), table.stage.to_numpy(str), table.onset.to_numpy(float))
 
     def __getitem__(self, chosen) -> "Night":
@@ -76,23 +79,29 @@ class Contender:
         return kappa([(night[folds != fold], night[folds == fold]) for fold in range(4)], self)
 
     def raw_night(self) -> float:
-        signal = somnicta.read_recording(data() / "sleep/ucddb018.edf")
         stages = somnicta.read_hypnogram(data() / "sleep/ucddb018.tsv").stages
-        samples = signal.read(signal.channels[0], 0, 30 * len(stages)).astype(float)
+        return self.blocked(Night(self.features(), stages, 30.0 * np.arange(len(stages))))
+
+    def features(self):
+        signal = somnicta.read_recording(data() / "sleep/ucddb018.edf")
+        samples = signal.read(signal.channels[0], 0, signal.duration // 30 * 30).astype(float)
         model = self.make(fs=128) if self.make.func.__name__.startswith("Multi") else self.make()
-        epochs = list(samples.reshape(len(stages), -1))
-        rows, _ = model.extract_features_bulk(epochs, [128] * len(epochs))
-        return self.blocked(Night(np.asarray(rows), stages, 30.0 * np.arange(len(stages))))
+        epochs = list(samples.reshape(-1, 30 * 128))
+        return np.asarray(model.extract_features_bulk(epochs, [128] * len(epochs))[0])
 
     def deep_brain(self) -> float:
         paths = sorted((data() / "sleep/dbs_bandpower").glob("*.csv"))
         return np.nanmean([self.blocked(Night.read(path)) for path in paths])
 
     def next_night(self) -> float:
-        seconds = sorted((data() / "sleep/sleep_edf").glob("?????2.csv.gz"))
-        pairs = [(path.with_name(path.name.replace("2.csv", "1.csv")), path) for path in seconds]
-        nights = (map(Night.read, pair) for pair in pairs if pair[0].exists())
-        return np.nanmean([kappa([tuple(pair)], self) for pair in nights])
+        return np.nanmean([kappa([pair], self) for pair in night_pairs(Night.read)])
+
+
+@cache
+def night_pairs(read) -> list:
+    seconds = sorted((data() / "sleep/sleep_edf").glob("?????2.csv.gz"))
+    pairs = [(path.with_name(path.name.replace("2.csv", "1.csv")), path) for path in seconds]
+    return [(read(first), read(second)) for first, second in pairs if first.exists()]
 
 
 def kappa(splits, contender: Contender) -> float:
@@ -113,9 +122,24 @@ def contender(group: str, name: str) -> Contender:
 
 
 def stager_kappas(method: str) -> list[float]:
-    nights = staging_accuracy.next_nights(method)
-    kappas = [staging_accuracy.scored_kappa(labels, staged.stages) for labels, staged in nights]
-    return [staging_accuracy.raw_night(method), staging_accuracy.deep_brain(method), np.mean(kappas)]
+    """The three kappas, and that of sleep_edf with drift mapped unless the method is causal."""
+    kappas, drifts = [], [False] if method.endswith("causal") else [False, True]
+    for first, second in night_pairs(read_feature_table):
+        stager = somnicta.SleepStager(method).fit(first)
+        staged = (stager.stage(second, drift=drift).stages for drift in drifts)
+        kappas.append([staging_accuracy.scored_kappa(second.stages, each) for each in staged])
+    blocked = staging_accuracy.raw_night(method), staging_accuracy.deep_brain(method)
+    return [*blocked, *np.mean(kappas, axis=0)]
+
+
+def print_feature_distance() -> None:
+    with silenced():
+        ours, peers = (contender(group, CLASSES[0]).features() for group in ("classes", "peer"))
+    distance = np.abs(ours - peers) / peers.std(axis=0)
+    print(
+        f"ucddb018's features differ from the peer's by {distance.mean():.4f} SD on average, and "
+        f"by {distance.mean(axis=0).max():.4f} in the worst column (target about 0.02)"
+    )
 
 
 @contextlib.contextmanager
@@ -133,18 +157,21 @@ def print_row(name: str, kappas: list[float], failures: int = 0) -> None:
 
 
 def main(groups: list[str]) -> None:
-    print(f"{'':<48}", *(f"{name:>10}" for name in ("ucddb018", "dbs", "sleep_edf")))
+    print(f"{'':<48}", *(f"{name:>10}" for name in ("ucddb018", "dbs", "sleep_edf", "drift")))
     print(f"{'Target for KDEBayesianModel':<48}", *(f"{n:>10}" for n in (0.72, "peer", "peer")))
     for group in groups:
-        for name in METHODS if group == "stager" else CLASSES:
-            if group == "stager":
-                print_row(f"stager: {name}", stager_kappas(name))
-                continue
-            each = contender(group, name)
-            with silenced():
-                kappas = [each.raw_night(), each.deep_brain(), each.next_night()]
-            print_row(f"{group}: {name}", kappas, each.failures)
+        if group == "features":
+            print_feature_distance()
+        elif group == "stager":
+            for method in METHODS:
+                print_row(f"stager: {method}", stager_kappas(method))
+        else:
+            for name in CLASSES:
+                each = contender(group, name)
+                with silenced():
+                    kappas = [each.raw_night(), each.deep_brain(), each.next_night()]
+                print_row(f"{group}: {name}", kappas, each.failures)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["classes", "rows", "stager", "peer"])
+    main(sys.argv[1:] or ["classes", "rows", "stager", "features", "peer"])

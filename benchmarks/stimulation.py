@@ -1,34 +1,54 @@
 """Kappa lost to a simulated stimulation artefact on a real night, and the time to remove it.
 
+Usage: python benchmarks/stimulation.py [METHOD...]
+
 Each stager is trained without stimulation, in four blocked folds, and stages the night with an
-artefact of ten times its root mean square. Name methods as arguments, or --shapes to try other
-kinds of artefact on the default method.
+artefact of ten times its root mean square. "ready" is the ready-trained model.
 """
 
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from harness import best_time, data, report
 
 import somnicta
-from somnicta.features.extraction import extract
+from somnicta.features import extract
 from somnicta.simulate import Pulse, add_stimulation
 from somnicta.sleep.comparison import cohen_kappa
 
 FREQUENCIES = (2, 7, 7.3, 72.5, 145)
 SHAPES = {
-    "filtered": Pulse(sampling="filtered"),
-    "monophasic with a tail": Pulse(biphasic=False, tail=0.01, restart=True),
-    "rounded": Pulse(sampling="rounded", restart=True),
-    "filtered, 0.13% fast": Pulse(sampling="filtered", clock_error=0.0013),
+    "biphasic, aliased": Pulse(),
+    "biphasic, filtered": Pulse(sampling="filtered"),
+    "monophasic, 10 ms tail": Pulse(biphasic=False, tail=0.01, restart=True),
+    "on the nearest sample": Pulse(sampling="rounded", restart=True),
     "aliased, 0.13% fast": Pulse(clock_error=0.0013),
-    "rounded, 0.13% fast": Pulse(sampling="rounded", clock_error=0.0013),
 }
 
 night = somnicta.read_recording(data() / "sleep/ucddb018.edf")
 labels = somnicta.read_hypnogram(data() / "sleep/ucddb018.tsv")
 folds = np.arange(len(labels)) // 40 % 4
+
+
+@dataclass(frozen=True)
+class Together:
+    """Several recipes side by side, so that a recording is cleaned once for all."""
+
+    recipes: tuple
+    minimum_fs: float = 0
+
+    @property
+    def columns(self):
+        return tuple(name for recipe in self.recipes for name in recipe.columns)
+
+    def compute(self, epochs):
+        return np.hstack([recipe.compute(epochs) for recipe in self.recipes])
+
+    def part(self, table, recipe):
+        first = len(Together(self.recipes[: self.recipes.index(recipe)]).columns)
+        values = table.values[..., first : first + len(recipe.columns)]
+        return replace(table, values=values, columns=recipe.columns)
 
 
 def cycling(frequency):
@@ -37,14 +57,21 @@ def cycling(frequency):
 
 
 def fit_folds(method):
+    if method == "ready":
+        return [somnicta.SleepStager.pretrained()]
     hidden = (np.where(folds == fold, "UNKNOWN", labels.stages) for fold in range(4))
     return [somnicta.SleepStager(method).fit(night, replace(labels, stages=s)) for s in hidden]
 
 
-def kappa(stagers, recording, stimulation=None):
-    table = extract(recording, stagers[0].model.recipe, stimulation=stimulation)
-    staged = [stager.stage(table).stages for stager in stagers]
-    return cohen_kappa(labels.stages, np.array(staged)[folds, np.arange(len(labels))])
+def kappas(fitted, recording, stimulation=None):
+    together = Together(tuple(dict.fromkeys(stagers[0].model.recipe for stagers in fitted)))
+    table, found = extract(recording, together, stimulation=stimulation), []
+    for stagers in fitted:
+        own = together.part(table, stagers[0].model.recipe)
+        staged = np.array([stager.stage(own).stages for stager in stagers])
+        held_out = staged[folds % len(stagers), np.arange(len(labels))]
+        found.append(cohen_kappa(labels.stages, held_out))
+    return np.array(found)
 
 
 def stimulated(stimulation, pulse=None):
@@ -52,41 +79,35 @@ def stimulated(stimulation, pulse=None):
     return somnicta.Recording.from_array(samples, night.signals[0].fs)
 
 
-def print_losses(name, stagers, pulse=None, stated=True):
-    clean = kappa(stagers, night)
-    for mode, settings in (("steady", FREQUENCIES), ("cycling", map(cycling, FREQUENCIES))):
-        found = [kappa(stagers, stimulated(s, pulse), s if stated else None) for s in settings]
-        losses = "".join(f"{clean - value:8.3f}" for value in found)
-        print(f"{name:<24}{mode:<9}{clean:6.3f}{losses}", flush=True)
+def print_row(name, values):
+    print(f"{name:<52}", *(f"{value:12.3f}" for value in values), flush=True)
 
 
-def main(arguments):
-    print(f"{'Kappa, and its loss at (Hz)':<34}clean", *(f"{hz:7}" for hz in FREQUENCIES))
-    if arguments and arguments != ["--shapes"]:
-        for method in arguments:
-            print_losses(method, fit_folds(method))
-        return
-    stagers = fit_folds("default")
-    if arguments:
-        for name, pulse in SHAPES.items():
-            print_losses(name, stagers, pulse)
-        return
-    print_losses("default", stagers)
-    print_losses("default, not stated", stagers, stated=False)
-    clean = kappa(stagers, night)
-    losses = "".join(f"{clean - kappa(stagers, night, hz):8.3f}" for hz in FREQUENCIES)
-    print(f"{'stated, but no artefact':<33}{clean:6.3f}{losses}\n")
-    for name, recording, stimulation in (
-        ("no stimulation", night, None),
-        ("7 Hz, cycling", stimulated(cycling(7)), cycling(7)),
-        ("7 Hz, steady", stimulated(7), 7),
-        ("7 Hz, steady, 0.13% fast", stimulated(7, SHAPES["filtered, 0.13% fast"]), 7),
-    ):
-        seconds = best_time(
-            lambda r=recording, s=stimulation: stagers[0].stage(r, stimulation=s), 2
-        )
+def main(methods):
+    fitted = [fit_folds(method) for method in methods]
+    clean = kappas(fitted, night)
+
+    def print_loss(name, cases):
+        print_row(name, np.max([clean - kappas(fitted, *case) for case in cases], axis=0))
+
+    print(f"{'Largest loss over the frequencies (target 0.05)':<52}", *(f"{m:>12}" for m in methods))
+    print_row("kappa with no artefact", clean)
+    print_loss("not stated", ((stimulated(hz),) for hz in FREQUENCIES))
+    print_loss("stated, but no artefact", ((night, hz) for hz in FREQUENCIES))
+    for name, pulse in SHAPES.items():
+        print_loss(f"{name}: steady", ((stimulated(hz, pulse), hz) for hz in FREQUENCIES))
+        cycled = [stimulated(cycling(hz), pulse) for hz in FREQUENCIES]
+        print_loss(f"{name}: schedule", zip(cycled, map(cycling, FREQUENCIES), strict=True))
+        print_loss(f"{name}: cycling, one frequency", zip(cycled, FREQUENCIES, strict=True))
+    for name, case in {
+        "no stimulation": (night, None),
+        "7 Hz, schedule": (stimulated(cycling(7)), cycling(7)),
+        "7 Hz, steady": (stimulated(7), 7),
+        "7.3 Hz, steady": (stimulated(7.3), 7.3),
+    }.items():
+        seconds = best_time(lambda c=case: fitted[0][0].stage(c[0], stimulation=c[1]), 2)
         report(f"stage 6.9 h at 128 Hz, {name}", seconds)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(sys.argv[1:] or ["default", "ready", "kde", "gaussian", "naive-bayes"])

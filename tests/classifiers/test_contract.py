@@ -113,6 +113,11 @@ def test_lost_and_foreign_rows_are_unknown_and_disturb_no_other(kind):
     assert model.predict_proba(rows).sum(axis=1) == pytest.approx(1)
 
 
+def test_numbered_stages_get_a_number_for_unknown(kind):
+    model = kind().fit(X, np.searchsorted(STAGES, Y))
+    assert model.predict([NEW[0], NEW[0] + 100]).tolist() == [0, -1]
+
+
 def test_an_outlier_in_training_does_not_move_the_floor(kind):
     spoiled = X.copy()
     spoiled[0] += 50

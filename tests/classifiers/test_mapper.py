@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from classifiers.synthetic import bouts, clusters
 
-from somnicta import SomnictaError
-from somnicta.classifiers import Mapper, MVGaussBayesianModel
+from somnicta import SomnictaError, read_hypnogram, read_recording
+from somnicta.classifiers import KDEBayesianModel, Mapper, MVGaussBayesianModel
 from somnicta.core.errors import SomnictaWarning
 
 Y = bouts(length=40)
@@ -97,3 +97,11 @@ def test_misuse_is_named():
         mapper().fit_map(X, Y)
     with pytest.raises(SomnictaError, match="3 complete rows"):
         mapper().map(X[:3], "night")
+
+
+@pytest.mark.parametrize("method", ["moments", "genetic", "likelihood"])
+def test_a_real_nights_own_training_rows_are_left_alone(data, method):
+    model, night = KDEBayesianModel(), read_recording(data / "sleep/ucddb018.edf")
+    rows, _ = model.extract_features_bulk(model.preprocess_signal(night)[0], 128)
+    rows = model.fit_transform(rows, read_hypnogram(data / "sleep/ucddb018.tsv").stages)
+    assert (mapper(rows).map(rows, "own", model, seed=0, method=method, maxiter=3) == rows).all()

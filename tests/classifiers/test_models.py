@@ -100,6 +100,18 @@ def test_kernels_tell_stages_apart_that_share_a_mean():
     assert KDEBayesianModel().fit(rows[:300], labels[:300]).score(rows[300:], labels[300:]) > 0.97
 
 
+def test_kernels_narrow_for_a_stage_that_lies_on_both_sides_of_another():
+    rng = np.random.default_rng(0)
+    sides = rng.choice([-1, 0, 0, 1], size=800)
+    rows, labels = rng.normal(size=(800, 4)) + 6 * np.outer(sides, [1, 0, 0, 0]), sides**2
+    assert KDEBayesianModel().fit(rows[:400], labels[:400]).score(rows[400:], labels[400:]) > 0.95
+
+
+def test_models_share_no_settings():
+    assert KDEBayesianModel().set_params(cat_bias={"REM": 2}).cat_bias == {"REM": 2}
+    assert KDEBayesianModel().cat_bias is None
+
+
 def test_noise_is_not_learned_from_rare_stages():
     labels = np.repeat(["AWAKE", "N2", "N3", "REM"], [10, 150, 10, 10])
     rows = np.random.default_rng(0).normal(size=(180, 22))

@@ -89,6 +89,39 @@ def test_an_epoch_with_a_switch_is_kept(frequency, late):
     assert error_in_decibels(epochs) < 1
 
 
+@pytest.mark.parametrize("frequency", FREQUENCIES)
+@pytest.mark.parametrize("onset", [1.3, 13, 28.5])
+def test_one_frequency_serves_while_the_stimulator_cycles(frequency, onset):
+    signal = stimulated([(30 + onset, 60, frequency)], sampling="rounded", tail=0.01, restart=True)
+    epochs, faults = cleaned(signal, frequency)
+    assert not faults.any()
+    assert error_in_decibels(epochs) < 1
+
+
+def test_an_unstated_switch_that_shifts_the_level_leaves_no_jump():
+    on = (TIME > 43) & (TIME < 103)
+    artefact = on * EEG.std() * (30 + 0.3 * np.sin(2 * np.pi * 145 * TIME))
+    assert error_in_decibels(cleaned(EEG + artefact, 145)[0]) < 0.6
+
+
+def test_an_electrode_pop_under_steady_stimulation_is_left_for_the_signal_checks():
+    pop = 30 * EEG.std() * (TIME > 43)
+    epoch = cleaned(EEG + pop + EEG.std() * np.sin(2 * np.pi * 145 * TIME), 145)[0][1]
+    assert np.diff(epoch).max() > 25 * EEG.std()
+
+
+def test_sharp_unfiltered_edges_leave_no_slow_waves():
+    artefact = np.exp(-(TIME * 7.3 % 1) / 7.3 / 0.005)
+    epochs, _ = cleaned(EEG + 10 * EEG.std() * artefact / artefact.std(), 7.3)
+    assert np.std(epochs - EEG.reshape(COUNT, -1), axis=1).max() < 0.3 * EEG.std()
+
+
+def test_a_burst_is_not_copied_into_the_rest_of_its_epoch():
+    burst = 10 * EEG.std() * np.random.default_rng(0).normal(size=EEG.size) * (TIME % 30 < 2)
+    epochs, _ = cleaned(stimulated(7) + burst, 7)
+    assert np.diff(epochs[:, 5 * FS :]).std() < 1.2 * np.diff(EEG).std()
+
+
 def test_two_frequencies_in_one_epoch_are_both_removed():
     rows = [(0, 45, 2), (45, 135, 145)]
     assert error_in_decibels(cleaned(stimulated(rows), rows)[0]) < 0.5

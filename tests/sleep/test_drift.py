@@ -32,3 +32,24 @@ def test_unlabelled_rows_constant_columns_and_a_rare_stage_do_no_harm():
     rows = np.column_stack([X, np.full(len(X), 0.1)])
     template = Template.fit(rows, np.concatenate([[-1, 7], CODES[2:]]))
     assert template.match(rows + 3)(rows + 3) == pytest.approx(rows, abs=0.1)
+
+
+def test_one_stray_row_neither_makes_a_drift_nor_bends_a_true_one():
+    rows = np.vstack([NEW[0] + 8, NEW[1:160]])
+    assert (TEMPLATE.match(rows)(rows) == rows).all()
+    without = TEMPLATE.match(rows[1:] + 3)(rows[1:] + 3)
+    assert TEMPLATE.match(rows + 3)(rows[1:] + 3) == pytest.approx(without, abs=0.05)
+
+
+def test_a_gain_on_linear_power_is_undone_and_zero_stays_zero():
+    powers = 500 * np.exp(NEW)
+    powers[0, 0] = 0
+    corrected = Template.fit(np.exp(X), CODES).match(powers)(powers)
+    assert corrected[0, 0] == 0
+    assert np.abs(np.log(corrected[1:]) - NEW[1:]).mean() < 0.15
+
+
+def test_a_column_stuck_at_its_limit_is_not_stretched():
+    rows = NEW + 3
+    rows[40:, 5] = 3
+    assert TEMPLATE.match(rows).affine.matrix[5, 5] == 1

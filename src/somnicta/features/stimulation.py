@@ -14,8 +14,9 @@ from somnicta.features.schedule import Schedule
 __all__ = ["Schedule", "remove_stimulation", "stimulation_lines"]
 
 _MARGIN = 1.0  # Seconds by which a switch may be early or late, and in which it settles.
-_LEAST_PULSES = 3  # A stretch with fewer pulses or samples shows no lines.
+_LEAST_PULSES = 3  # A stretch with fewer pulses, samples or share of the epoch shows no lines.
 _LEAST_SAMPLES = 96
+_LEAST_SHARE = 0.1
 _OUTLIER = 7  # Size of a step that is a pulse, over the typical one.
 _FAILED = 3  # Size of the steps left under stimulation, over those without, that is no EEG.
 _PULSE_REACH = 0.15  # Seconds dropped on each side of such a step.
@@ -75,7 +76,7 @@ def _clean(epoch: Singles, fs: float, stated: list[_Period]) -> Fault:
     for first, last, frequency in periods:
         span = slice(max(first, 0), max(last, 0))
         off[span] = False
-        if _too_short(steps[span], frequency / fs):
+        if _too_short(steps[span], frequency / fs, epoch.size):
             doubtful[span] = True
         elif (estimate := artefact_steps(steps[span], frequency / fs)) is not None:
             artefact[span], found = estimate, True
@@ -89,8 +90,9 @@ def _clean(epoch: Singles, fs: float, stated: list[_Period]) -> Fault:
     return Fault.NONE
 
 
-def _too_short(steps: Floats, rate: float) -> bool:
-    return bool(np.count_nonzero(~np.isnan(steps)) < max(_LEAST_SAMPLES, _LEAST_PULSES / rate))
+def _too_short(steps: Floats, rate: float, epoch_size: int) -> bool:
+    least = max(_LEAST_SAMPLES, _LEAST_PULSES / rate, _LEAST_SHARE * epoch_size)
+    return bool(np.count_nonzero(~np.isnan(steps)) < least)
 
 
 def _without_pauses(period: _Period, steps: Floats, fs: float) -> list[_Period]:
@@ -102,12 +104,14 @@ def _without_pauses(period: _Period, steps: Floats, fs: float) -> list[_Period]:
     parts, confirmed = [], []
     for start, stop, loud in _by_loudness(within, block) or _by_level(within, block):
         inner = within[start:stop]
-        if _too_short(inner, rate):  # It may be the end of a train that lies beyond the epoch.
+        if _too_short(inner, rate, steps.size):  # It may end a train that lies beyond the epoch.
             on = loud and (start == 0 or stop == within.size)
         else:
             on = artefact_steps(inner, rate) is not None
         confirmed.append(on and loud)
-        if on:
+        # Pulses so narrow that few are sampled show no lines, but their stretch is no pause.
+        peak = np.fmax.reduce(np.abs(inner[block:-block]), initial=0)
+        if on or _LOUDER * peak > np.nanmax(np.abs(within)):
             end = begin + stop if stop < within.size else last
             parts.append((begin + start if start else first, end, frequency))
     return parts if any(confirmed) and not all(confirmed) else [period]

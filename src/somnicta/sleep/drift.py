@@ -29,6 +29,7 @@ _ROUNDS = 12
 _FENCE = 4  # Central ranges beyond which a value is an artefact: about 11 SD.
 _LEAST_GAIN = 0.02  # Nats per row and column by which a map must beat leaving the rows alone.
 _MIX_PENALTY = 0.05  # Breaks ties in favour of the training mix.
+_LARGEST_LOG = 80  # Single precision holds no more.
 _STRAY = 10  # Nats below the median row, plus one for each column, from which a row is a stray.
 
 
@@ -43,7 +44,9 @@ class Correction:
         """The corrected rows."""
         scale, shift, logged = np.diag(self.affine.matrix), self.affine.offset, self.logged
         moved = values * scale + shift
-        moved[:, logged] = np.maximum(values[:, logged], 0) ** scale[logged] * np.exp(shift[logged])
+        logs = _with_logs(values, logged)[:, logged] * scale[logged] + shift[logged]
+        powers = np.exp(np.minimum(logs, _LARGEST_LOG))
+        moved[:, logged] = np.where(values[:, logged] <= 0, 0, powers)
         return np.asarray(moved)
 
 
@@ -163,7 +166,8 @@ class Template:
         """The map that gives the rows the mean and variance of the components at that mix."""
         mean = shares @ self.components.means
         variance = shares @ (self.variances + np.square(self.components.means - mean))
-        varied = (np.ptp(rows, axis=0) > 0) & (variance > 0)
+        # A column that mostly sits at one value, such as its limit, has no scale to match.
+        varied = ((rows == np.median(rows, axis=0)).mean(axis=0) < 0.5) & (variance > 0)
         scale = np.sqrt(np.divide(variance, rows.var(axis=0), np.ones_like(mean), where=varied))
         return Affine(np.diag(scale), mean - scale * rows.mean(axis=0))
 
