@@ -115,3 +115,16 @@ def test_commands_import_no_heavy_package_that_they_do_not_need(words, unneeded)
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "cyclopts" in imported
     assert not imported & set(unneeded)
+
+
+def test_an_interrupt_while_starting_leaves_quietly(cli, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("somnicta.cli.main.build_app", interrupt)
+    outcome = cli("stage", "night2.edf", "-o", "out.tsv")
+    assert (outcome.status, outcome.err) == (130, "")
+
+
+def test_a_wrong_postictal_margin_is_refused_even_without_seizures(cli):
+    assert "postictal" in cli("stage", "night2.edf", "-o", "out.tsv", "--postictal", "soon").err

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import signal
 
 from somnicta import (
     Hypnogram,
@@ -85,8 +86,21 @@ def noise(part):
         (lambda part: 2000 * noise(part), "artefact"),
         (lambda part: 20 * noise(part), "artefact"),
         (lambda part: 100 * part, "artefact"),
+        (lambda part: 1e60 * part, "artefact"),
+        (lambda part: 1e-6 * part, "flat"),
+        (lambda part: 1e-200 * part, "flat"),
     ],
-    ids=["flat", "lost", "clipped", "loud noise", "quiet noise", "far too loud"],
+    ids=[
+        "flat",
+        "lost",
+        "clipped",
+        "loud noise",
+        "quiet noise",
+        "loud",
+        "wild",
+        "faint",
+        "denormal",
+    ],
 )
 def test_half_an_hour_of_bad_signal_is_unknown_and_spares_the_rest(
     stager, next_night, causal, spoil, reason
@@ -100,6 +114,44 @@ def test_half_an_hour_of_bad_signal_is_unknown_and_spares_the_rest(
     assert np.isnan(spoiled.confidence[200:260]).all()
     beyond_context = np.r_[:190, 275:480]
     assert_array_equal(spoiled.stages[beyond_context], clean.stages[beyond_context])
+
+
+@pytest.mark.parametrize("kind", ["recursive", "by transform"])
+def test_a_flat_line_is_unknown_after_filtering_too(stager, next_night, kind):
+    samples = next_night[0].copy()
+    samples[200 * EPOCH : 260 * EPOCH] = 0
+    if kind == "recursive":
+        samples = signal.sosfiltfilt(
+            signal.butter(4, [0.3, 45], "band", fs=FS, output="sos"), samples
+        )
+    else:
+        samples = signal.fftconvolve(samples, signal.firwin(101, 45, fs=FS), "same")
+    assert set(staged(stager, samples).stages[201:259]) == {"UNKNOWN"}
+
+
+@pytest.mark.parametrize("method", ["default", "gaussian"])
+def test_a_channel_that_missed_a_stage_in_training_does_not_veto_it(method):
+    recording, labels = simulate_sleep(5, FS, seed=1, channels=2)
+    samples = np.array([recording.read(name) for name in recording.channels])
+    deep = labels.stages == "N3"
+    damaged = samples.copy()
+    damaged[1, deep.repeat(EPOCH)] = np.nan
+    stager = SleepStager(method).fit(Recording.from_array(damaged, FS), labels)
+    stages = staged(stager, samples).stages
+    assert (stages[deep] == "N3").mean() > 0.8
+    assert (stages[~deep] == "N3").mean() < 0.05
+    assert_array_equal(stager.stream(FS).push(samples).stages, staged(stager, samples, True).stages)
+
+
+def test_signal_beside_hours_of_loud_signal_is_not_called_flat(stager, next_night):
+    samples = np.tile(next_night[0], 2)
+    samples[300 * EPOCH :] *= 1000
+    assert "flat" not in staged(stager, samples).reasons
+
+
+def test_one_recording_takes_its_labels_in_a_list(stager, first_night):
+    recording, labels = first_night
+    assert SleepStager().fit(recording, [labels]).label_counts == stager.label_counts
 
 
 def test_short_dropouts_are_bridged(stager, next_night):
@@ -268,7 +320,7 @@ def test_useless_labels_get_a_clear_error(first_night, labels, message):
 def test_misuse_gets_a_clear_error(stager, first_night):
     with pytest.raises(SomnictaError, match="not trained"):
         SleepStager().stage(first_night[0])
-    with pytest.raises(SomnictaError, match="shorter than one epoch"):
+    with pytest.raises(SomnictaError, match="less than one epoch"):
         staged(stager, np.arange(100.0))
     with pytest.raises(SomnictaError, match="from_array"):
         stager.stage(np.zeros(EPOCH))

@@ -14,7 +14,7 @@ def assert_live_equals_causal(stager, samples, fs, cuts, **options):
     stream = stager.stream(fs, **options)
     parts = [stream.push(block) for block in np.split(samples, sorted(cuts), axis=-1)]
     names = stager.model.channels
-    whole = stager.stage(Recording.from_array(samples, fs, channels=names), True, **options)
+    whole = stager.stage(Recording.from_array(samples, fs, channels=names or None), True, **options)
     for field in ("stages", "onsets", "reasons"):
         assert_array_equal(
             np.concatenate([getattr(p, field) for p in parts]), getattr(whole, field)
@@ -42,13 +42,30 @@ def test_several_channels_under_stimulation():
         stager.stream(100).push(samples[0])
 
 
+def test_a_shifted_night_is_followed_epoch_by_epoch(stager, next_night):
+    samples = np.cumsum(next_night[0]) * 0.3 + next_night[0]
+    samples[300_000:330_000] *= 1e-4
+    assert_live_equals_causal(stager, samples, 100, range(0, samples.size, 4000))
+
+
+@pytest.mark.parametrize("method", ["pretrained", "gaussian-causal"])
+def test_other_models_equal_causal_staging(first_night, next_night, method):
+    ready = method == "pretrained"
+    stager = SleepStager.pretrained() if ready else SleepStager(method).fit(*first_night)
+    assert_live_equals_causal(stager, next_night[0], 100, range(0, 1_400_000, 50_000))
+
+
+def test_a_transposed_first_block_is_refused():
+    stream = SleepStager.pretrained().stream(100)
+    with pytest.raises(SomnictaError, match=r"Give \(channels, samples\)"):
+        stream.push(np.ones((100, 2)))
+    assert len(stream.push([])) == len(stream.push(np.ones((2, 1)))) == 0
+
+
 def test_an_epoch_comes_with_its_last_sample(stager, next_night):
     stream, samples = stager.stream(100), next_night[0]
-    assert [len(stream.push(block)) for block in np.split(samples[:3001], [2999, 3000])] == [
-        0,
-        1,
-        0,
-    ]
+    blocks = np.split(samples[:3001], [2999, 3000])
+    assert [len(stream.push(block)) for block in blocks] == [0, 1, 0]
 
 
 def test_a_long_stream_stops_growing_and_still_equals_causal_staging(first_night):

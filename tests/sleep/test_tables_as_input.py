@@ -4,7 +4,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from somnicta import Recording, SleepStager, SomnictaError
-from somnicta.simulate import simulate_hypnogram
+from somnicta.core.errors import SomnictaWarning
+from somnicta.simulate import simulate_hypnogram, simulate_sleep
 from somnicta.sleep import compute_features
 from somnicta.sleep.calibration import calibration_error
 
@@ -129,3 +130,36 @@ def test_exported_features_stand_in_for_their_recording(first_night, next_night,
     assert_array_equal(stager.stage(compute_features(recording).to_frame()).stages, expected)
     from_table = SleepStager().fit(compute_features(*first_night).to_frame())
     assert_array_equal(from_table.stage(recording).stages, expected)
+
+
+def with_sparse_column(table):
+    return table.assign(battery=np.where(table.index % 20 == 0, 3.1, np.nan))
+
+
+def test_columns_that_the_model_does_not_need_change_nothing(implant):
+    table = night(2)
+    cluttered = with_sparse_column(table).assign(stage=3)
+    assert_array_equal(implant.stage(cluttered).stages, implant.stage(table).stages)
+
+
+def test_a_mostly_empty_column_is_left_out_of_training(implant):
+    with pytest.warns(SomnictaWarning, match='"battery"'):
+        stager = SleepStager().fit(with_sparse_column(night(1)))
+    assert stager.label_counts == implant.label_counts
+
+
+def test_columns_that_differ_only_in_case_are_kept_apart():
+    first, second = (night(seed).rename(columns={"delta": "b", "beta": "B"}) for seed in (1, 2))
+    assert accuracy(SleepStager().fit(first), second[second.columns[::-1]]) > 0.93
+
+
+@pytest.mark.parametrize("lost", [slice(0, 300_000), slice(None)], ids=["in part", "throughout"])
+def test_an_exported_epoch_with_one_bad_channel_is_staged_from_the_other(lost):
+    recording, labels = simulate_sleep(2, 100, seed=1, channels=2)
+    stager = SleepStager().fit(recording, labels)
+    samples = np.array([recording.read(name) for name in recording.channels])
+    samples[0, lost] = np.nan
+    spoiled = Recording.from_array(samples, 100, channels=recording.channels)
+    from_table = stager.stage(compute_features(spoiled).to_frame())
+    assert "missing" not in from_table.reasons
+    assert_array_equal(from_table.stages, stager.stage(spoiled).stages)

@@ -33,7 +33,7 @@ def build_app() -> App:
         name="somnicta",
         help="Stage sleep in long EEG, and score seizure forecasts against chance.",
         version=__version__,
-        help_format="plaintext",
+        help_format="markdown",
         default_parameter=Parameter(negative=()),
         result_action="return_none",
     )
@@ -59,6 +59,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         except (SomnictaError, OSError) as error:
             note(f"error: {error}")
             raise SystemExit(1) from None
+        except KeyboardInterrupt:
+            raise SystemExit(130) from None
         except MemoryError:
             note("error: Memory ran out. Give a shorter stretch or fewer channels.")
             raise SystemExit(1) from None

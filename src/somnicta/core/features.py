@@ -44,7 +44,7 @@ class FeatureTable:
     Attributes
     ----------
     values
-        Shape (channels, epochs, columns), NaN where there is a fault.
+        Shape (channels, epochs, columns), NaN where a value is lacking.
     faults
         Shape (channels, epochs).
     grid

@@ -80,11 +80,11 @@ def feature_rows(
     check_gaps(ordered, ordered + step, step, name)
     _check_size(grid, columns, name)
     index = (onsets - first + (step - 1) // 2) // step
-    usable = (np.abs(values) <= np.finfo(np.float32).max).all(axis=1)
+    finite = np.abs(values) <= np.finfo(np.float32).max
     laid = np.full((1, grid.count, len(columns)), np.nan, dtype=np.float32)
-    laid[0, index[usable]] = values[usable]
+    laid[0, index] = np.where(finite, values, np.nan)
     faults = np.full((1, grid.count), Fault.MISSING, dtype=np.uint8)
-    faults[0, index[usable]] = Fault.NONE
+    faults[0, index[finite.all(axis=1)]] = Fault.NONE
     table = FeatureTable(laid, faults, grid, columns, name=name)
     if stages is None:
         return table

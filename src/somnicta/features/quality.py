@@ -13,8 +13,9 @@ from somnicta.core.features import Fault, Faults
 from somnicta.core.recording import Samples
 from somnicta.features.spectra import segment_power
 
-LOUDNESS_REACH = 240
-"""How many epochs on each side set the amplitude that counts as usual."""
+_LEVEL_REACH = 240  # Epochs on each side that set the amplitude which counts as usual.
+LEVEL_MEMORY = 2 * _LEVEL_REACH
+"""How many earlier epochs a causal `level_faults` can depend on."""
 
 MOST_LOST = 0.3  # Share of an epoch that may be missing or flat and still be bridged.
 _SHORTEST_FLAT = 0.5  # Seconds.
@@ -22,6 +23,8 @@ _MOST_CLIPPED = 0.1  # Share of samples on the rails, if they are hit throughout
 _RAIL = 0.5 - 1e-6  # The extremes of a normalised epoch.
 _PARTS = 10  # An epoch's sustained amplitude is the median over so many parts.
 _LOUDEST = np.log(15)  # Sustained amplitude over the usual one.
+_FAINTEST = np.log(100)  # The usual amplitude over the sustained one.
+_RANGES = (1e-36, 1e36)  # Of an epoch. Single precision can normalise nothing beyond.
 _LARGEST_JUMP = 15  # Height of an instant, lasting step over the sustained amplitude.
 _WHITE_RANGE = 2.2  # White noise keeps its bands, and its parts, within this ratio of power.
 
@@ -37,10 +40,13 @@ def normalise(raw: Samples, most_lost: float = MOST_LOST) -> tuple[Singles, Floa
         raw = np.where(np.isfinite(raw), raw, np.nan)
         low, high = np.fmin.reduce(raw, axis=1), np.fmax.reduce(raw, axis=1)
     scale = high.astype(np.float64) - low
-    faults = np.where(scale > 0, Fault.NONE, Fault.FLAT).astype(np.uint8)
+    # A filter that rings down over a flat line leaves ever smaller numbers, but never 0.
+    faults = np.where(scale > _RANGES[0], Fault.NONE, Fault.FLAT).astype(np.uint8)
+    faults[scale > _RANGES[1]] = Fault.ARTEFACT
     scale[faults > 0] = 1
     samples = np.empty(raw.shape, dtype=np.float32)
-    np.subtract(raw, (low / 2 + high / 2)[:, None], out=samples, casting="same_kind")
+    with np.errstate(over="ignore"):
+        np.subtract(raw, (low / 2 + high / 2)[:, None], out=samples, casting="same_kind")
     samples *= (1 / scale)[:, None].astype(np.float32)
     lost = np.isnan(samples[damaged]).mean(axis=1)
     faults[np.flatnonzero(damaged)[lost > most_lost]] = Fault.MISSING
@@ -78,20 +84,31 @@ def check_artefacts(samples: Singles, fs: float, faults: Faults) -> Singles:
     return amplitude
 
 
-def too_loud(levels: Singles, *, causal: bool) -> Mask:
-    """Which epochs are far louder throughout than those around them or, if causal, before them.
+def level_faults(levels: Singles, *, causal: bool) -> Faults:
+    """Mark epochs far louder or fainter throughout than those around or, if causal, before them.
 
-    `levels` holds the log amplitude of each epoch, and NaN where there is none.
+    `levels` holds the log amplitude of each epoch, and NaN where there is none. A faint epoch
+    is what filtering or resampling makes of a flat line.
     """
-    loud = np.zeros(len(levels), dtype=bool)
-    after = 0 if causal else LOUDNESS_REACH
-    padded = np.pad(levels, (LOUDNESS_REACH, after), constant_values=np.nan)
-    around = sliding_window_view(padded, LOUDNESS_REACH + after + 1) if len(levels) else padded
-    suspects = np.flatnonzero(levels - _LOUDEST > np.fmin.reduce(levels, initial=np.inf))
-    for rows in np.array_split(suspects, suspects.size // 4096 + 1) if suspects.size else ():
-        quieter = (around[rows] < levels[rows, None] - _LOUDEST).sum(axis=1)
-        loud[rows] = quieter > 0.4 * np.isfinite(around[rows]).sum(axis=1)
-    return loud
+    loud = _stands_out(levels, _LOUDEST, 0.4, causal)
+    # Only a clear minority is faint, or the EEG beside a long noise would be.
+    faint = _stands_out(np.where(loud, np.nan, -levels), _FAINTEST, 0.6, causal)
+    return np.select([loud, faint], [Fault.ARTEFACT, Fault.FLAT], Fault.NONE).astype(np.uint8)
+
+
+def _stands_out(levels: Singles, margin: float, share: float, causal: bool) -> Mask:
+    """Which levels exceed over that share of their neighbours by the margin."""
+    above = np.zeros(len(levels), dtype=bool)
+    suspects = np.flatnonzero(levels - margin > np.fmin.reduce(levels, initial=np.inf))
+    if not suspects.size:
+        return above
+    after = 0 if causal else _LEVEL_REACH
+    padded = np.pad(levels, (_LEVEL_REACH, after), constant_values=np.nan)
+    around = sliding_window_view(padded, _LEVEL_REACH + after + 1)
+    for rows in np.array_split(suspects, suspects.size // 4096 + 1):
+        lower = (around[rows] < levels[rows, None] - margin).sum(axis=1)
+        above[rows] = lower > share * np.isfinite(around[rows]).sum(axis=1)
+    return above
 
 
 def _stuck(epoch: Singles, fs: float) -> Fault:

@@ -11,14 +11,13 @@ import numpy as np
 from somnicta.core.arrays import Singles
 from somnicta.core.errors import SomnictaError
 from somnicta.core.events import Events
-from somnicta.core.features import Fault, fault_reasons
+from somnicta.core.features import fault_reasons
 from somnicta.core.grid import Grid
 from somnicta.core.hypnogram import Hypnogram
 from somnicta.core.recording import Recording
 from somnicta.core.stages import UNKNOWN
 from somnicta.core.time import Clock
 from somnicta.features.extraction import extract
-from somnicta.features.quality import too_loud
 from somnicta.features.recipe import Epochs
 from somnicta.forecasting import Assessment, Cohort, assess
 from somnicta.report.staging import shown_channel
@@ -27,6 +26,7 @@ from somnicta.risk.cycles import LONGEST, cycles_in
 from somnicta.risk.record import Record
 from somnicta.risk.states import states_in
 from somnicta.sleep.comparison import Agreement, agreement
+from somnicta.sleep.screening import without_noise
 from somnicta.sleep.statistics import SleepSummary, summarize
 
 
@@ -99,10 +99,7 @@ class Study:
             return Counter()
         channel = self.recording.select(shown_channel(self.recording).name)
         table = extract(channel, _NoFeatures(), stimulation=self.stimulation)
-        faults = table.faults[0]
-        if table.levels is not None:
-            faults[too_loud(table.levels[0], causal=False)] = Fault.ARTEFACT
-        return Counter(fault_reasons(faults).tolist())
+        return Counter(fault_reasons(without_noise(table, causal=False).faults[0]).tolist())
 
     @cached_property
     def sleep(self) -> SleepSummary | None:

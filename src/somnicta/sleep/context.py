@@ -1,6 +1,8 @@
 """Means over neighbouring epochs."""
 
+from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,18 +26,57 @@ def run_means(values: Floats, usable: Mask, reaches: tuple[tuple[int, int], ...]
     return np.hstack(means)
 
 
-def window_mean(values: Floats, counted: Mask, before: int, after: int) -> Floats:
-    """Each row's mean over the counted rows within reach, gaps or not, and 0 if there are none."""
-    weights = counted[:, None].astype(np.float64)
-    counts = window_sum(weights, before, after)
-    return window_sum(values * weights, before, after) / np.maximum(counts, 1)
+@dataclass(frozen=True)
+class Window:
+    """So many rows before and after each row, gaps or not."""
+
+    before: int
+    after: int
+
+    def mean(self, values: Floats, counted: Mask) -> Floats:
+        """Each row's mean over the counted rows within reach, and 0 if there are none."""
+        index = np.arange(len(values))
+        first = np.maximum(index - self.before, 0)
+        stop = np.minimum(index + self.after + 1, len(values))
+        return _means(_between(_running_sums(_with_count(values, counted)), first, stop))
+
+    def previous(self, values: Floats) -> Floats:
+        """The row before each row, and 0 before the first."""
+        return np.concatenate([np.zeros_like(values[:1]), values[:-1]])
 
 
-def window_sum(values: Floats, before: int, after: int) -> Floats:
-    """Each row's sum over so many rows before and after it. Rows may have any shape."""
-    index = np.arange(len(values))
-    first, stop = np.maximum(index - before, 0), np.minimum(index + after + 1, len(values))
-    return _between(_running_sums(values), first, stop)
+class LiveWindow:
+    """A `Window` that looks only back, over rows that arrive in batches.
+
+    Every batch must go through the same calls in the same order, and then `advance`. Each call
+    carries on from what its counterpart left of the batch before, so no row is worked on twice.
+    """
+
+    def __init__(self, before: int) -> None:
+        self._before = before
+        self._earlier: deque[Floats] = deque()
+        self._left: deque[Floats] = deque()
+
+    def mean(self, values: Floats, counted: Mask) -> Floats:
+        """Each row's mean over the counted rows within reach, and 0 if there are none."""
+        added = _with_count(values, counted)
+        earlier = self._resume(self._before + 1, added)
+        sums = np.concatenate([earlier, earlier[-1] + added.cumsum(axis=0)])
+        self._left.append(sums[len(values) :].copy())
+        return _means(sums[len(earlier) :] - sums[: len(values)])
+
+    def previous(self, values: Floats) -> Floats:
+        """The row before each row, and 0 before the first."""
+        rows = np.concatenate([self._resume(1, values), values])
+        self._left.append(rows[-1:].copy())
+        return rows[:-1]
+
+    def advance(self) -> None:
+        """End a batch."""
+        self._earlier, self._left = self._left, deque()
+
+    def _resume(self, count: int, like: Floats) -> Floats:
+        return self._earlier.popleft() if self._earlier else np.zeros((count, like.shape[1]))
 
 
 def overlapping_blocks(count: int, size: int, margin: int) -> Iterator[tuple[slice, slice, slice]]:
@@ -50,6 +91,14 @@ def overlapping_blocks(count: int, size: int, margin: int) -> Iterator[tuple[sli
             slice(low, first + size + margin),
             slice(first - low, first - low + size),
         )
+
+
+def _with_count(values: Floats, counted: Mask) -> Floats:
+    return np.column_stack([values * counted[:, None], counted])
+
+
+def _means(sums: Floats) -> Floats:
+    return sums[:, :-1] / np.maximum(sums[:, -1:], 1)
 
 
 def _running_sums(values: Floats) -> Floats:

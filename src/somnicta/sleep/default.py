@@ -9,7 +9,7 @@ from somnicta.core.state import storable
 from somnicta.core.time import HOUR
 from somnicta.features.bands import BandRecipe
 from somnicta.sleep.calibration import best_power
-from somnicta.sleep.context import overlapping_blocks
+from somnicta.sleep.context import LiveWindow, Window, overlapping_blocks
 from somnicta.sleep.decoder import Decoder, count_transitions
 from somnicta.sleep.densities import Gaussians, Moments
 from somnicta.sleep.emission import Evidence, Rows, TrainingSet, pool
@@ -63,8 +63,10 @@ class DefaultEmission:
 
     def _evidence(self, rows: Rows, causal: bool) -> Evidence:
         values, moved = self.scaling(rows), np.zeros(len(rows.usable))
-        if rows.timed:
-            values, moved = self.recentring.correct(values, rows.usable, causal=causal)
+        window = Window(self.recentring.reach, 0 if causal else self.recentring.reach)
+        strangeness = self.recentring.strangeness(values, rows.usable, window)
+        if rows.timed and strangeness.any():
+            values, moved = self.recentring.correct(values, rows.usable, strangeness, window)
         outlier = rows.usable & self.recentring.outliers(values, moved)
         ensemble = self.causal if causal else self.offline
         typical = rows.usable & ~outlier
@@ -73,6 +75,31 @@ class DefaultEmission:
             own = _self_taught(values, typical, log_likelihood)
             log_likelihood += (own - log_likelihood) * moved[:, None] / 2
         return Evidence(log_likelihood, outlier)
+
+
+class DefaultFollower:
+    """Gives the causal evidence of a `DefaultEmission` for rows that arrive in batches."""
+
+    def __init__(self, emission: DefaultEmission) -> None:
+        self._emission = emission
+        self._window = LiveWindow(emission.recentring.reach)
+        self._values = np.empty((0, emission.scaling.logged.size))
+        self._typical = np.empty(0, dtype=bool)
+
+    def __call__(self, rows: Rows) -> Evidence:
+        """The evidence in the next rows."""
+        emission, recentring = self._emission, self._emission.recentring
+        values = emission.scaling(rows)
+        strangeness = recentring.strangeness(values, rows.usable, self._window)
+        values, moved = recentring.correct(values, rows.usable, strangeness, self._window)
+        self._window.advance()
+        outlier = rows.usable & recentring.outliers(values, moved)
+        values = np.concatenate([self._values, values])
+        typical = np.concatenate([self._typical, rows.usable & ~outlier])
+        context = slice(-emission.causal.memory, None)
+        self._values, self._typical = values[context].copy(), typical[context].copy()
+        log_likelihood = emission.causal.log_likelihood(values, typical) + emission.bias
+        return Evidence(log_likelihood[-len(outlier) :], outlier)
 
 
 def fit_default(training: TrainingSet) -> Classifier:
@@ -133,15 +160,17 @@ def _held_out_power(
     codes, n_stages = training.joined_codes(), len(training.stages)
     probabilities, truth = [np.empty((0, n_stages))], [codes[:0]]
     for fold in range(_FOLDS):
-        known = without_fold(training, folds, fold).joined_codes()
-        able = [(values, usable) for values, usable in channels if (known[usable] >= 0).any()]
-        if not able or (known == codes).all():
+        rest = without_fold(training, folds, fold)
+        known, seen = rest.joined_codes(), rest.seen
+        able = np.flatnonzero(seen.any(axis=1))
+        if not able.size or (known == codes).all():
             continue
+        voters = [channels[channel] for channel in able]
         votes = [
             Ensemble.fit(*rows, known, n_stages, causal=causal).log_likelihood(*rows)
-            for rows in able
+            for rows in voters
         ]
-        pooled, usable = pool(votes, [usable for _, usable in able])
+        pooled, usable = pool(votes, [usable for _, usable in voters], seen[able])
         pooled += _bias(known, n_stages)
         decoded = _decoder(known, n_stages).decode(pooled, usable, causal=causal)
         tested = usable & (known != codes) & np.isin(codes, known)

@@ -52,11 +52,23 @@ class Evidence:
     outlier: Mask
 
 
-def pool(log_likelihoods: Sequence[Floats], usable: Sequence[Mask]) -> tuple[Floats, Mask]:
-    """The mean log-likelihood over each epoch's usable channels, and whether it has any."""
-    counts = np.sum(usable, axis=0)
-    total = np.sum(log_likelihoods, axis=0, where=np.array(usable)[..., None])
-    return total / np.maximum(counts, 1)[:, None], counts > 0
+def pool(
+    log_likelihoods: Sequence[Floats], usable: Sequence[Mask], seen: Mask | None = None
+) -> tuple[Floats, Mask]:
+    """The mean log-likelihood over each epoch's usable channels, and whether it has any.
+
+    `seen`, of shape (channels, stages), says which stages each channel was trained on. A channel
+    leaves the others to the channels that know them.
+    """
+    votes, voting = np.array(log_likelihoods), np.array(usable)[..., None]
+    if seen is not None and not seen.all():
+        # Stages now have different voters, so each channel's arbitrary constant must go.
+        votes = np.where(voting, votes, 0)
+        votes -= votes.max(axis=2, keepdims=True)
+        informed = voting & seen[:, None]
+        voting = np.where(informed.any(axis=0), informed, voting)
+    counts = voting.sum(axis=0)
+    return votes.sum(axis=0, where=voting) / np.maximum(counts, 1), counts[:, 0] > 0
 
 
 class Emission(Protocol):
@@ -98,6 +110,15 @@ class TrainingSet:
         """The number of labelled epochs of each stage."""
         codes = self.joined_codes()
         return {stage: int((codes == code).sum()) for code, stage in enumerate(self.stages)}
+
+    @property
+    def seen(self) -> Mask:
+        """Shape (channels, stages): whether the channel has a usable epoch of the stage."""
+        seen = np.zeros((self.n_channels, len(self.stages)), dtype=bool)
+        for table, codes in zip(self.tables, self.codes, strict=True):
+            channels, epochs = np.nonzero((table.faults == 0) & (codes >= 0))
+            seen[channels, codes[epochs]] = True
+        return seen
 
     def joined(self, channel: int) -> tuple[Rows, Integers]:
         """All rows of a channel and their codes, with an unusable row after each recording."""

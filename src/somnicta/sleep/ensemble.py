@@ -113,11 +113,8 @@ class Ensemble:
         n_stages = self.views.scores.offset.size
         total = np.zeros((len(rows), n_stages))
         for own, wide, inner in overlapping_blocks(len(rows), _BLOCK, self.memory):
-            for member, view in zip(
-                self.members, self.views(rows[wide], usable[wide]), strict=True
-            ):
-                scores = member(view[inner])
-                total[own] += log_sum_exp(scores.reshape(len(scores) * n_stages, -1)).reshape(
-                    -1, n_stages
-                )
+            views = self.views(rows[wide], usable[wide])
+            for member, view in zip(self.members, views, strict=True):
+                by_stage = member(view[inner]).reshape(total[own].size, -1)
+                total[own] += log_sum_exp(by_stage).reshape(-1, n_stages)
         return total / len(self.members)

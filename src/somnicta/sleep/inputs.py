@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
 
 from somnicta.core.channels import eeg_channels, kinds_of, with_channels
 from somnicta.core.errors import SomnictaError, quoted, warn
-from somnicta.core.features import FeatureTable
+from somnicta.core.features import Fault, FeatureTable
 from somnicta.core.frames import feature_table, is_frame
 from somnicta.core.recording import Recording
 from somnicta.core.time import SECOND
@@ -18,14 +20,15 @@ if TYPE_CHECKING:
 Input: TypeAlias = "Recording | FeatureTable | pd.DataFrame"
 
 
-def as_input(value: object) -> Recording | FeatureTable:
-    """A recording as it is, and a DataFrame as a feature table."""
+def as_input(value: Any, *, labelled: bool = False) -> Recording | FeatureTable:
+    """A recording as it is, and a DataFrame as a feature table, with its stages if `labelled`."""
     if isinstance(value, Recording | FeatureTable):
         return value
     if is_frame(value):
-        return feature_table(value)  # type: ignore[arg-type]
+        kept = [labelled or str(name).strip().casefold() != "stage" for name in value.columns]
+        return feature_table(value.loc[:, kept])
     raise SomnictaError(
-        f"A {type(value).__name__} is neither a recording nor a table of features. "
+        f"The input is of type {type(value).__name__}, not a recording or a table of features. "
         "Pass it through somnicta.read_recording or Recording.from_array first."
     )
 
@@ -107,23 +110,44 @@ def with_columns(table: FeatureTable, columns: Sequence[str]) -> FeatureTable:
     if tuple(columns) == table.columns:
         return table
     places = {name.casefold(): index for index, name in enumerate(table.columns)}
+    places |= {name: index for index, name in enumerate(table.columns)}
     if absent := [name for name in columns if name.casefold() not in places]:
         raise SomnictaError(
             f"{table.name} lacks the columns {quoted(absent, 6)}, which the model needs. "
             f"It has: {quoted(table.columns, 6)}. Add them, or train a model on this table."
         )
-    values = table.values[..., [places[name.casefold()] for name in columns]]
-    return replace(table, values=values, columns=tuple(columns))
+    values = table.values[..., [places.get(name, places[name.casefold()]) for name in columns]]
+    return _rejudged(replace(table, values=values, columns=tuple(columns)))
+
+
+def without_sparse_columns(tables: Sequence[FeatureTable]) -> list[FeatureTable]:
+    """Tables without the columns that are mostly empty, each of which would spoil most rows."""
+    counts = np.sum([np.isfinite(table.values).sum(axis=(0, 1)) for table in tables], axis=0)
+    columns = np.array(tables[0].columns)
+    sparse = counts < counts.max() / 2
+    if sparse.any():
+        warn(
+            f"Most rows have no value for {quoted(columns[sparse], 6)}, which training leaves out."
+        )
+    return [with_columns(table, columns[~sparse].tolist()) for table in tables]
 
 
 def by_channel(table: FeatureTable) -> FeatureTable:
-    """A table whose columns are all ``channel/feature`` as one of several channels."""
+    """A table whose columns are all ``channel/feature`` as one of those channels."""
     parts = [name.rpartition("/") for name in table.columns]
     channels = tuple(dict.fromkeys(channel for channel, _, _ in parts))
     columns = tuple(dict.fromkeys(column for _, _, column in parts))
     names = tuple(f"{channel}/{column}" for channel in channels for column in columns)
-    if len(table.channels) > 1 or len(channels) < 2 or names != table.columns:
+    if len(table.channels) > 1 or names != table.columns:
         return table
     values = table.values[0].reshape(len(table), len(channels), -1).transpose(1, 0, 2)
     faults = table.faults.repeat(len(channels), axis=0)
-    return replace(table, values=values, faults=faults, columns=columns, channels=channels)
+    return _rejudged(
+        replace(table, values=values, faults=faults, columns=columns, channels=channels)
+    )
+
+
+def _rejudged(table: FeatureTable) -> FeatureTable:
+    """The table with no fault on the rows that lacked only values which it no longer has."""
+    whole = (table.faults == Fault.MISSING) & np.isfinite(table.values).all(axis=2)
+    return replace(table, faults=np.where(whole, np.uint8(Fault.NONE), table.faults))

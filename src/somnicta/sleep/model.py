@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from somnicta.core.arrays import Mask
 from somnicta.core.state import storable
 from somnicta.features.recipe import Recipe
 from somnicta.sleep.decoder import Decoder
@@ -70,6 +71,8 @@ class Model:
         For each emission model, how the training rows were distributed. Mapping drift needs them.
     scalp_only
         Whether intracranial channels are refused.
+    seen
+        Shape (channels, stages): which stages each channel was trained on, if not all.
     """
 
     method: str
@@ -81,3 +84,4 @@ class Model:
     classifier: Classifier
     templates: tuple[Template, ...] = ()
     scalp_only: bool = False
+    seen: Mask | None = None

@@ -27,6 +27,7 @@ from somnicta.sleep.inputs import (
     eeg_of,
     find_channels,
     with_columns,
+    without_sparse_columns,
 )
 from somnicta.sleep.methods import method_named
 from somnicta.sleep.model import Model
@@ -92,31 +93,29 @@ class Preparation:
                 "Give the stimulation when computing them."
             )
         if not isinstance(source, FeatureTable) or not len(source):
-            raise SomnictaError(f"{source.name} is shorter than one epoch.")
+            raise SomnictaError(
+                f"There is less than one epoch in {source.name}. Give a longer stretch."
+            )
         return without_seizures(source, self.seizures, self.postictal)
 
     def _each(self, sources: Any, labels: Any) -> Iterator[tuple[Source, Hypnogram | None, Self]]:
         """Each source with its own labels, stimulation and seizures."""
         if not isinstance(sources, list | tuple):
-            yield as_input(sources), _hypnogram(labels), self
+            labels = labels[0] if isinstance(labels, list | tuple) and len(labels) == 1 else labels
+            yield as_input(sources, labelled=labels is None), _hypnogram(labels), self
             return
         count = len(sources)
-        labels = (
-            labels
-            if isinstance(labels, list | tuple)
-            else [labels] * (count if labels is None else 1)
-        )
+        if not isinstance(labels, list | tuple):
+            labels = [None] * count if labels is None else [labels]
         if not count or len(labels) != count:
             raise SomnictaError(
                 f"There are {count} recordings and {len(labels)} hypnograms. Give one of each."
             )
-        stimulation, seizures = (
-            _own_stimulation(self.stimulation, count),
-            _own_seizures(self.seizures, count),
-        )
-        for index, source in enumerate(map(as_input, sources)):
+        stimulation = _own_stimulation(self.stimulation, count)
+        seizures = _own_seizures(self.seizures, count)
+        for index, (source, hypnogram) in enumerate(zip(sources, labels, strict=True)):
             own = replace(self, stimulation=stimulation[index], seizures=seizures[index])
-            yield source, _hypnogram(labels[index]), own
+            yield as_input(source, labelled=hypnogram is None), _hypnogram(hypnogram), own
 
 
 def epoch_of(epoch: Duration | None, labels: Iterable[Hypnogram | None]) -> Duration:
@@ -139,7 +138,7 @@ def _alike(sources: list[Source], method: str) -> tuple[list[Source], Recipe | N
         found = [find_channels(recording, names) for recording in recordings]
         lowest = min(signal.fs for recording in found for signal in recording.signals)
         return list(found), method_named(method).recipe(lowest)
-    tables = [with_columns(table, tables[0].columns) for table in tables]
+    tables = without_sparse_columns([with_columns(table, tables[0].columns) for table in tables])
     # A table that `somnicta features` wrote gives a model that stages recordings too.
     recipe = method_named(method).recipe(MAX_SAMPLING_FREQUENCY)
     if by_channel(tables[0]).columns == recipe.columns:

@@ -1,15 +1,13 @@
 """Following the slow change of a patient's features from the training night to another."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from somnicta.core.arrays import Floats, Integers, Mask, softmax
 from somnicta.core.state import storable
-from somnicta.sleep.context import window_mean
+from somnicta.sleep.context import LiveWindow, Window
 from somnicta.sleep.mixtures import Mixture
 from somnicta.sleep.projection import Affine
 
@@ -21,7 +19,7 @@ _BETTER = 0.01  # The fall in log squared distance for which a larger offset is 
 _OUTLIER_MARGIN = 3.0
 _MOVED_MARGIN = 3.0
 
-_LocalMean = Callable[[Floats, Mask], Floats]
+_Window = Window | LiveWindow
 
 
 class _Settled(NamedTuple):
@@ -85,7 +83,7 @@ class Recentring:
         far = max(np.quantile(distances, 0.99), 2 * rows.shape[1] + 10)
         # Few rows lie closer to their own fit than new rows will.
         limit = _OUTLIER_MARGIN * far * (1 + 2 * rows.shape[1] / len(rows))
-        everywhere = partial(window_mean, before=len(rows), after=len(rows))
+        everywhere = Window(len(rows), len(rows))
         variety = _variety(rows @ axes, distances < limit, everywhere)[0]
         return cls(means, discriminant, whitener, axes, float(variety), usual, float(limit), reach)
 
@@ -94,18 +92,22 @@ class Recentring:
         """How far the offset of a row can depend on other rows."""
         return (_ROUNDS + 3) * self.reach + 1
 
-    def correct(self, rows: Floats, usable: Mask, *, causal: bool) -> tuple[Floats, Floats]:
-        """The rows without their offset, and the share of it, from 0 to 1, that was removed."""
-        local = partial(window_mean, before=self.reach, after=0 if causal else self.reach)
-        trust = _ramp(local(self._strangeness(rows), usable)[:, 0], _STRANGE)
-        if not trust.any():
-            return rows, trust
-        offset, counted = self._offset(rows, usable, local)
-        trust *= _ramp(np.sqrt(_squared(offset, self.whitener)), _NOTICED)
-        trust *= _ramp(_variety(rows @ self.axes, counted, local) / self.variety, _VARIED)
-        centre = local(rows, counted)
+    def strangeness(self, rows: Floats, usable: Mask, window: _Window) -> Floats:
+        """How much worse than in training the rows around each row fit, from 0 to 1."""
+        shares = softmax(self.discriminant(rows))
+        excess = self._misfit(rows - shares @ self.means) - shares @ self.usual[:, None]
+        return _ramp(window.mean(excess, usable)[:, 0], _STRANGE)
+
+    def correct(
+        self, rows: Floats, usable: Mask, strangeness: Floats, window: _Window
+    ) -> tuple[Floats, Floats]:
+        """The rows without their offset, and the share of it, at most `strangeness`, removed."""
+        offset, counted = self._offset(rows, usable, window)
+        trust = strangeness * _ramp(np.sqrt(_squared(offset, self.whitener)), _NOTICED)
+        trust *= _ramp(_variety(rows @ self.axes, counted, window) / self.variety, _VARIED)
+        centre = window.mean(rows, counted)
         # The spread also depends on the mix of stages, so it is restored only in part.
-        variance = (local(rows**2, counted) - centre**2).clip(1 / 16, 16)
+        variance = (window.mean(rows**2, counted) - centre**2).clip(1 / 16, 16)
         stretch = variance ** (-trust[:, None] / 3) - 1
         return rows - trust[:, None] * offset + stretch * (rows - centre), trust
 
@@ -114,45 +116,43 @@ class Recentring:
         distances = _squared(rows - self._expected(rows), self.whitener)
         return distances > self.limit * (1 + _MOVED_MARGIN * moved)
 
-    def _strangeness(self, rows: Floats) -> Floats:
-        """By how much each row's log squared distance exceeds that of like rows in training."""
-        shares = softmax(self.discriminant(rows))
-        return self._misfit(rows - shares @ self.means) - shares @ self.usual[:, None]
-
     def _misfit(self, residuals: Floats) -> Floats:
         distances = np.minimum(_squared(residuals, self.whitener), 3 * self.limit)
         return np.log1p(distances)[:, None]
 
-    def _offset(self, rows: Floats, usable: Mask, local: _LocalMean) -> tuple[Floats, Mask]:
+    def _offset(self, rows: Floats, usable: Mask, window: _Window) -> tuple[Floats, Mask]:
         """Each row's offset, and the rows that it rests on.
 
         The search can settle on the wrong stages, so it starts from two guesses: that nothing
         moved, and that the stages are mixed as in training.
         """
-        centre = local(rows, usable)
-        still, moved = (self._settle(rows, usable, at, local) for at in (0 * centre, centre))
+        centre = window.mean(rows, usable)
+        still, moved = (self._settle(rows, usable, at, window) for at in (0 * centre, centre))
         better = moved.misfit < still.misfit - _BETTER
         return (
             np.where(better[:, None], moved.offset, still.offset),
             np.where(better, moved.counted, still.counted),
         )
 
-    def _settle(self, rows: Floats, usable: Mask, offset: Floats, local: _LocalMean) -> _Settled:
+    def _settle(self, rows: Floats, usable: Mask, offset: Floats, window: _Window) -> _Settled:
         for _ in range(_ROUNDS):
             residuals = rows - self._expected(rows - offset)
             counted = usable & (_squared(residuals - offset, self.whitener) < self.limit)
-            offset = local(residuals, counted)
-        return _Settled(offset, counted, local(self._misfit(residuals - offset), usable)[:, 0])
+            offset = window.mean(residuals, counted)
+        misfit = window.mean(self._misfit(residuals - offset), usable)
+        return _Settled(offset, counted, misfit[:, 0])
 
     def _expected(self, rows: Floats) -> Floats:
         return softmax(self.discriminant(rows)) @ self.means
 
 
-def _variety(positions: Floats, counted: Mask, local: _LocalMean) -> Floats:
+def _variety(positions: Floats, counted: Mask, window: _Window) -> Floats:
     """How widely rows range, and how lastingly: stages last, but restless wake only flickers."""
-    variance = np.maximum(local(positions**2, counted) - local(positions, counted) ** 2, 1e-9)
-    steps = np.diff(positions, axis=0, prepend=0)
-    flicker = local(steps**2 / 2, counted & np.append(False, counted[:-1]))
+    centre = window.mean(positions, counted)
+    variance = np.maximum(window.mean(positions**2, counted) - centre**2, 1e-9)
+    steps = positions - window.previous(positions)
+    paired = counted & (window.previous(counted[:, None].astype(np.float64))[:, 0] > 0)
+    flicker = window.mean(steps**2 / 2, paired)
     lasting = np.maximum(1 - flicker / variance, 0.05)
     return np.asarray(np.exp(np.log(variance * lasting**3).mean(axis=1)))
 

@@ -1,4 +1,4 @@
-"""Faults that show only beyond the single epoch: known seizures, and far too loud a signal."""
+"""Faults that show only beyond the single epoch: known seizures, and a level far from usual."""
 
 from dataclasses import replace
 
@@ -9,21 +9,22 @@ from somnicta.core.events import Events
 from somnicta.core.features import Fault, FeatureTable
 from somnicta.core.intervals import Intervals
 from somnicta.core.time import Clock, Duration, duration_ticks
-from somnicta.features.quality import too_loud
+from somnicta.features.quality import level_faults
 
 POSTICTAL = "15min"
 
 
 def without_noise(table: FeatureTable, *, causal: bool) -> FeatureTable:
-    """The table with a fault on each epoch that is far louder than the signal around it."""
+    """The table with a fault on each epoch that is far louder or fainter than those around it."""
     if table.levels is None:
         return table
-    loud = np.array([too_loud(levels, causal=causal) for levels in table.levels])
-    return replace(table, faults=np.maximum(table.faults, loud * np.uint8(Fault.ARTEFACT)))
+    faults = [level_faults(levels, causal=causal) for levels in table.levels]
+    return replace(table, faults=np.maximum(table.faults, faults))
 
 
 def without_seizures(table: FeatureTable, seizures: object, postictal: Duration) -> FeatureTable:
     """The table with a fault on each epoch that a seizure or its aftermath touches."""
+    margin = max(duration_ticks(postictal, "The postictal margin"), 1)
     if seizures is None:
         return table
     events = Events.of(seizures, "the seizures")
@@ -32,7 +33,6 @@ def without_seizures(table: FeatureTable, seizures: object, postictal: Duration)
             f"The seizures belong to several patients: {quoted(patients)}. "
             "Keep one, as with --where patient=NAME."
         )
-    margin = max(duration_ticks(postictal, "The postictal margin"), 1)
     spoiled = Intervals(events.onsets, events.ends + margin)
     onsets = table.grid.onsets + table.grid.origin(events.clock, "the seizures")
     touched = spoiled.overlap(onsets, onsets + table.grid.step) > 0

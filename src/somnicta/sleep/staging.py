@@ -1,12 +1,11 @@
 """Applying a model to a feature table."""
 
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from somnicta.core.arrays import Floats, Mask
 from somnicta.core.errors import SomnictaError, warn
@@ -27,25 +26,19 @@ def stage_table(
     offline = None if causal else model.classifier.offline
     decoder, causal = offline or model.classifier.causal, offline is None
     rows = table if table.timed else parted(table)
-    log_likelihood, faults = weigh(model, rows, causal=causal, executor=executor)
+    log_likelihood, faults = _weigh(model, rows, causal=causal, executor=executor)
     probabilities = decoder.decode(log_likelihood, faults == 0, causal=causal)
     own = slice(None, None, 1 if table.timed else 2)
     return to_hypnogram(model, probabilities[own], faults[own], table.grid, causal=causal)
 
 
-def weigh(
-    model: Model, table: FeatureTable, *, causal: bool, executor: Executor | None = None
+def combine(
+    log_likelihoods: Sequence[Floats], outliers: Sequence[Mask], faults: Faults, seen: Mask | None
 ) -> tuple[Floats, Faults]:
     """Each epoch's log-likelihoods from its good channels, and the fault if it has none."""
-    table = without_noise(table, causal=causal)
-    tasks = [
-        partial(_evidence, model.classifier.emissions[index], Rows.of(table, channel), causal)
-        for channel, index in enumerate(_places(model, table))
-    ]
-    log_likelihoods, outliers = zip(*Work(executor).run(tasks, len(tasks)), strict=True)
-    foreign = np.array(outliers) & (table.faults == 0)
-    faults = np.where(foreign, np.uint8(Fault.OUT_OF_DISTRIBUTION), table.faults)
-    pooled, usable = pool(log_likelihoods, list(faults == 0))
+    foreign = np.array(outliers) & (faults == 0)
+    faults = np.where(foreign, np.uint8(Fault.OUT_OF_DISTRIBUTION), faults)
+    pooled, usable = pool(log_likelihoods, list(faults == 0), seen)
     return pooled, np.where(usable, np.uint8(Fault.NONE), faults.max(axis=0))
 
 
@@ -89,10 +82,23 @@ def warn_if_foreign(hypnogram: Hypnogram, name: str) -> None:
 
 def parted(table: FeatureTable) -> FeatureTable:
     """The table with a missing row after each row, so that none is context for another."""
-    faults = table.faults.repeat(2, axis=1)
-    faults[:, 1::2] = Fault.MISSING
+    values, faults = table.values.repeat(2, axis=1), table.faults.repeat(2, axis=1)
+    values[:, 1::2], faults[:, 1::2] = np.nan, Fault.MISSING
     grid = replace(table.grid, count=2 * len(table))
-    return replace(table, values=table.values.repeat(2, axis=1), faults=faults, grid=grid)
+    return replace(table, values=values, faults=faults, grid=grid)
+
+
+def _weigh(
+    model: Model, table: FeatureTable, *, causal: bool, executor: Executor | None
+) -> tuple[Floats, Faults]:
+    table, places = without_noise(table, causal=causal), _places(model, table)
+    tasks = [
+        partial(_evidence, model.classifier.emissions[index], Rows.of(table, channel), causal)
+        for channel, index in enumerate(places)
+    ]
+    log_likelihoods, outliers = zip(*Work(executor).run(tasks, len(tasks)), strict=True)
+    seen = None if model.seen is None else model.seen[places]
+    return combine(log_likelihoods, outliers, table.faults, seen)
 
 
 def _places(model: Model, table: FeatureTable) -> list[int]:
@@ -101,6 +107,6 @@ def _places(model: Model, table: FeatureTable) -> list[int]:
     return [model.channels.index(name) if several else 0 for name in table.channels]
 
 
-def _evidence(emission: Emission, rows: Rows, causal: bool) -> tuple[NDArray[Any], Mask]:
+def _evidence(emission: Emission, rows: Rows, causal: bool) -> tuple[Floats, Mask]:
     evidence = emission.evidence(rows, causal=causal)
     return evidence.log_likelihood, evidence.outlier

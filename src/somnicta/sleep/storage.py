@@ -38,6 +38,7 @@ def _is_whole(model: Model) -> bool:
         and len({stage_name(stage) for stage in model.stages}) == len(model.stages) > 1
         and len(emissions) == max(len(set(model.channels)), 1)
         and len(model.templates) in (0, len(emissions))
+        and (model.seen is None or model.seen.shape == (len(emissions), len(model.stages)))
         and isinstance(model.epoch, int | float)
         and all(isinstance(emission.memory, int) and emission.memory >= 0 for emission in emissions)
     )
@@ -50,9 +51,8 @@ def _runs(model: Model) -> bool:
         fs = max(model.recipe.minimum_fs, 100.0)
         seconds = np.clip(model.epoch, 1, 60)
         samples = generator.random((1, min(int(fs * seconds), 2**20)), dtype=np.float32) - 0.5
-        if model.recipe.compute(Epochs(samples, np.ones(1), fs)).shape[1] != len(
-            model.recipe.columns
-        ):
+        features = model.recipe.compute(Epochs(samples, np.ones(1), fs))
+        if features.shape[1] != len(model.recipe.columns):
             return False
     channels = model.channels or ("",)
     values = generator.random((len(channels), _TRIAL_EPOCHS, len(model.columns)), dtype=np.float32)

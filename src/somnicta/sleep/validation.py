@@ -79,5 +79,4 @@ def cross_validate(
 
 def _can_train(training: TrainingSet) -> bool:
     """Whether each channel has usable epochs of two stages."""
-    channels = map(training.joined, range(training.n_channels))
-    return all(len(set(codes[rows.usable & (codes >= 0)].tolist())) > 1 for rows, codes in channels)
+    return bool((training.seen.sum(axis=1) > 1).all())
