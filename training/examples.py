@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from nights import Night
 from numpy.random import Generator
+from spikes import add_spikes
 
 from somnicta.core.arrays import Floats, Integers, Mask
 from somnicta.core.stages import AWAKE, STAGES
@@ -17,6 +18,8 @@ STRETCH = 112
 
 _DRAWN = 64
 _CLIP = 12
+_BOUT = 100
+_GAUSSIAN = -0.32  # The log burstiness of steady noise.
 _WAKE = STAGES.index(AWAKE)
 _OCULAR = np.array([0.8, 0.3, 0, 0, 0.3, 0])  # By stage code, the last being unlabelled.
 _KEPT_CHANCES = np.array([0.6, 0.6, 0.5, 0.5, 0.5, 0])
@@ -57,6 +60,10 @@ def draw_example(night: Night, random: Generator, *, causal: bool) -> Example:
         _lengthen_day(weights[STRETCH:], codes[STRETCH:] == _WAKE, random)
     if night.frontal and random.random() < (0.25 if (codes > _WAKE).any() else 0.7):
         _move_back(measures, codes, random)
+    if random.random() < (0.1 if (codes > _WAKE).any() else 0.4):
+        _keep_still(measures, codes == _WAKE, random)
+    if random.random() < 0.15:
+        add_spikes(measures, codes, random)
     if random.random() < 0.55:
         _change_device(measures, random)
     return Example(measures, weights, np.where(filled, codes[:STRETCH], UNLABELLED))
@@ -75,6 +82,8 @@ def _skewed_mix(night: Night, random: Generator) -> Integers:
         stages = random.random(len(_KEPT_CHANCES)) < _KEPT_CHANCES
         stages[_LIGHT] &= stages[_N2]  # Nobody is in N1 or REM for hours and never in N2.
         kept = rows[stages[night.codes]]
+        if stages.sum() < 3:  # Only wake lasts for hours with so little change.
+            kept = kept[random.integers(max(kept.size - _BOUT, 1)) :][:_BOUT]
     else:
         return rows
     return kept if kept.size > 20 else rows
@@ -111,6 +120,17 @@ def _move_back(measures: Floats, codes: Integers, random: Generator) -> None:
     )
     blinks = measures[:, _BURSTS][:, :2]
     blinks -= 0.6 * distance * awake * np.maximum(blinks + 0.3, 0)
+
+
+def _keep_still(measures: Floats, awake: Mask, random: Generator) -> None:
+    """Imitate someone who lies awake without moving: one epoch of their wake, over and over."""
+    if awake.any():
+        own = measures[awake]
+        typical = (own.mean(axis=0) + own[random.integers(len(own))]) / 2
+        typical[_POWERS] += _SMOOTH @ random.normal(0, 0.3, len(POWERS))
+        typical[_BURSTS] += random.uniform(0.3, 1) * (_GAUSSIAN - typical[_BURSTS])
+        jitter = random.normal(0, 0.08, own.shape)
+        measures[awake] = typical + random.uniform(0.2, 0.6) * (own - own.mean(axis=0)) + jitter
 
 
 def _change_device(measures: Floats, random: Generator) -> None:

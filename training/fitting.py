@@ -20,7 +20,7 @@ from somnicta.sleep.pretrained.measures import MEASURES, POWERS
 from somnicta.sleep.pretrained.network import Network
 from somnicta.sleep.projection import Affine
 
-OFFLINE, CAUSAL, STEPS = 5, 3, 900
+OFFLINE, CAUSAL, STEPS = 5, 3, 1200
 """The networks of each kind in the shipped model, and the training steps of each."""
 
 _BATCH = 26

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,11 +14,19 @@ from somnicta.sleep.context import overlapping_blocks
 from somnicta.sleep.emission import Evidence, Rows, TrainingSet
 from somnicta.sleep.pretrained.correction import CUE_REACH, cues_of, fit_correction
 from somnicta.sleep.pretrained.ensemble import Networks
-from somnicta.sleep.pretrained.measures import measure
+from somnicta.sleep.pretrained.measures import is_noise, measure
 from somnicta.sleep.pretrained.refinement import refine
 
 _BLOCK = 8192  # Rows worked on at once.
 _FARTHEST = 18.0  # From the usual shape, in SD. One scalp epoch in 10,000 lies beyond 12.
+
+
+class _Block(NamedTuple):
+    """Some rows, their corrected log odds, and the cues for a correction."""
+
+    rows: slice
+    odds: Floats
+    cues: Floats
 
 
 @storable("scalp")
@@ -45,9 +53,8 @@ class ScalpEmission:
     def evidence(self, rows: Rows, *, causal: bool) -> Evidence:
         """The evidence in each row. If `causal`, it depends on no later row."""
         measures, familiar = self._measure(rows)
-        odds = np.vstack(
-            [part for _, part, _ in self._read(measures, familiar, rows.timed, causal)]
-        )
+        blocks = self._read(measures, familiar, rows.timed, causal)
+        odds = np.vstack([block.odds for block in blocks])
         if rows.timed and not causal:
             features = np.hstack([measures, rows.values[:, len(TABLE_COLUMNS) :]])
             odds = refine(odds, features, familiar & np.isfinite(features).all(axis=1))
@@ -64,20 +71,17 @@ class ScalpEmission:
         """The measures of each row, and whether it is usable and could be scalp EEG."""
         measures, measured = measure(rows.values)
         near = np.linalg.norm(self.networks.shape(measures), axis=1) < _FARTHEST
-        return measures, rows.usable & measured & near
+        return measures, rows.usable & measured & near & ~is_noise(measures)
 
-    def _read(
-        self, measures: Floats, usable: Mask, timed: bool, causal: bool
-    ) -> Iterator[tuple[slice, Floats, Floats]]:
-        """Each block of rows, with its corrected log odds and the cues for a correction."""
+    def _read(self, measures: Floats, usable: Mask, timed: bool, causal: bool) -> Iterator[_Block]:
         for own, wide, inner in overlapping_blocks(len(measures), _BLOCK, self.memory):
             shapes, trusted = self.networks.shape(measures[wide]), usable[wide]
             opinion = self.networks.opinion(measures[wide], trusted, causal=causal, timed=timed)
-            odds, cues = (
-                opinion.odds[inner],
-                cues_of(opinion, shapes, trusted, causal=causal)[inner],
-            )
-            yield own, odds + cues @ self.corrections[causal] if self.corrections else odds, cues
+            odds = opinion.odds[inner]
+            cues = cues_of(opinion, shapes, trusted, causal=causal)[inner]
+            if self.corrections:
+                odds += cues @ self.corrections[causal]
+            yield _Block(own, odds, cues)
 
     def _correction(self, training: TrainingSet, causal: bool) -> Floats:
         parts = []

@@ -25,6 +25,8 @@ _BANDWIDTHS = 0.5 ** np.array([5, 5, 4, 3, 2, 1])  # Per level, as shares of 50 
 _OFFSET_SHARES = np.array([0.207415, 0.000403, 0.000151, 0.000141, 0.00005])  # Of a constant.
 _SIGNAL_TO_OFFSET = 0.62  # What the one-sided spectrum holds of a variance, if 1 of a squared mean.
 _BAND_SCALE = 18.0  # Brings a band's power near the variance of a level, for comparing floors.
+_LEAST_FALL = 0.4  # Log ratio of slow to fast variance. One scalp epoch in 10,000 has less.
+_STEADY = -0.2  # Log burstiness. That of Gaussian noise is -0.32.
 _FLAT = 1e-10  # A variance under this share of the squared offset is rounding error.
 
 
@@ -43,6 +45,13 @@ def measure(values: Singles) -> tuple[Floats, Mask]:
         measures = np.log(np.hstack([variances[:, :-1], bands, burstiness]))
     measured = np.isfinite(measures).all(axis=1) & (power > _FLAT * mean_square)
     return np.where(measured[:, None], measures, 0.0), measured
+
+
+def is_noise(measures: Floats) -> Mask:
+    """Which rows are steady and no stronger at low frequencies, as a loose lead is under hum."""
+    fast = MEASURES.index("cD2")
+    level = measures[:, :fast].max(axis=1) - measures[:, fast] < _LEAST_FALL
+    return np.asarray(level & (measures[:, -1] < _STEADY))
 
 
 def _shares_without_offset(shares: Floats, variances: Floats, mean_square: Floats) -> Floats:

@@ -8,12 +8,12 @@ import numpy as np
 
 from somnicta.core.arrays import Floats, Mask, softmax
 from somnicta.sleep.context import overlapping_blocks, run_means
-from somnicta.sleep.densities import Gaussians, Moments
 
 _BLOCK, _MARGIN = 1440, 480  # Rows that share a discriminant, and rows beyond that inform it.
 _WEIGHT = 0.15
 _TEMPER = 0.8  # The two opinions rest on one signal, so their sum would be too sure.
 _FEW_ROWS = 200  # The discriminant counts for half when it rests on so many.
+_RIDGE = 0.03
 _BOUND = 4.0  # Standard deviations.
 _STRONGEST = 25.0  # The most log odds that the discriminant can hold against a stage.
 
@@ -35,7 +35,10 @@ def _self_taught(odds: Floats, features: Floats, usable: Mask) -> Floats:
     rows = np.where(usable[:, None], rows.clip(-_BOUND, _BOUND), 0)
     rows = np.hstack([rows, run_means(rows, usable, ((1, 1),))])
     # Squaring the probabilities leaves the teaching to the confident epochs.
-    moments = Moments.weighted(rows[usable], softmax(2 * odds[usable]))
-    covariances = moments.covariances(np.inf, diagonal=0.03) + 0.01 * np.eye(rows.shape[1])
-    densities = Gaussians.of(moments, covariances).log_density(rows)
-    return np.asarray(densities - densities.max(axis=1, keepdims=True)).clip(min=-_STRONGEST)
+    shares, taught = softmax(2 * odds[usable]) + 1e-12, rows[usable]
+    counts = shares.sum(axis=0)
+    means = taught.T @ shares / counts
+    within = (taught.T @ taught - means * counts @ means.T) / len(taught)
+    weights = np.linalg.solve(within + _RIDGE * np.eye(len(within)), means)
+    scores = rows @ weights - (means * weights).sum(axis=0) / 2
+    return np.asarray(scores - scores.max(axis=1, keepdims=True)).clip(min=-_STRONGEST)
