@@ -3,14 +3,14 @@
 Usage: python benchmarks/published_accuracy.py [classes] [rows] [stager] [features] [peer]
 
 The groups are the classes given each epoch's time, the classes given rows alone,
-the methods of SleepStager, how far the features lie from the peer's, and the peer's classes,
-which take a quarter of an hour.
+the methods of SleepStager, how far the features lie from the peer's, and the peer's KDE and
+naive Bayes classes, which take ten minutes.
 """
 
-import contextlib
 import io
 import sys
 import warnings
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -142,13 +142,12 @@ def print_feature_distance() -> None:
     )
 
 
-@contextlib.contextmanager
+@contextmanager
 def silenced():
     """Hide the peer's progress bars and notices."""
     sink = io.StringIO()
-    with contextlib.redirect_stdout(sink), contextlib.redirect_stderr(sink):
-        with warnings.catch_warnings(action="ignore"):
-            yield
+    with redirect_stdout(sink), redirect_stderr(sink), warnings.catch_warnings(action="ignore"):
+        yield
 
 
 def print_row(name: str, kappas: list[float], failures: int = 0) -> None:
@@ -166,7 +165,7 @@ def main(groups: list[str]) -> None:
             for method in METHODS:
                 print_row(f"stager: {method}", stager_kappas(method))
         else:
-            for name in CLASSES:
+            for name in CLASSES[:2] if group == "peer" else CLASSES:
                 each = contender(group, name)
                 with silenced():
                     kappas = [each.raw_night(), each.deep_brain(), each.next_night()]

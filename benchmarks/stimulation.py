@@ -90,7 +90,9 @@ def main(methods):
     def print_loss(name, cases):
         print_row(name, np.max([clean - kappas(fitted, *case) for case in cases], axis=0))
 
-    print(f"{'Largest loss over the frequencies (target 0.05)':<52}", *(f"{m:>12}" for m in methods))
+    print(
+        f"{'Largest loss over the frequencies (target 0.05)':<52}", *(f"{m:>12}" for m in methods)
+    )
     print_row("kappa with no artefact", clean)
     print_loss("not stated", ((stimulated(hz),) for hz in FREQUENCIES))
     print_loss("stated, but no artefact", ((night, hz) for hz in FREQUENCIES))

@@ -322,7 +322,7 @@ def _stretching_costs(model: EpochClassifier, template: Floats) -> Floats:
     rows = template[evenly(len(template), _MOST_WEIGHED)]
     nudges = [_NUDGE * axis * (rows - rows.mean(axis=0)) for axis in np.eye(rows.shape[1])]
     losses = [_mean_fit(model, rows - nudge) - _mean_fit(model, rows + nudge) for nudge in nudges]
-    return np.array(losses) / (2 * _NUDGE)
+    return np.asarray(np.divide(losses, 2 * _NUDGE))
 
 
 def _matrix(x: ArrayLike) -> Floats:

@@ -88,7 +88,7 @@ def artefact_steps(steps: Floats, rate: float) -> Floats | None:
     # The refill follows the signal's loudness. Scaling its steps instead would make it wander.
     refill = np.cumsum(lines.bridging(spectrum, fit.rates, steps.size))
     refill = (refill - refill.mean()) * np.sqrt(_loudness(fit.residual, known))
-    return fit.artefact - np.diff(refill, prepend=refill[0])
+    return np.asarray(fit.artefact - np.diff(refill, prepend=refill[0]))
 
 
 def typical_size(values: Floats) -> float:
@@ -302,7 +302,7 @@ def _loudness(residual: Floats, known: Mask) -> Floats:
     power = _part_sums(residual**2) / np.maximum(_part_sums(known), 1) + 1e-30
     power = np.maximum(power, np.median(power) / 2)
     centres = (np.arange(power.size) + 0.5) * _part_size(known.size)
-    return np.interp(np.arange(known.size), centres, power / power.mean())
+    return np.asarray(np.interp(np.arange(known.size), centres, power / power.mean()))
 
 
 def _part_size(size: int) -> int:

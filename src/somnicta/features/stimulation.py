@@ -135,7 +135,9 @@ def _by_loudness(steps: Floats, block: int) -> list[_Stretch]:
     if levels[widest + 1] < _LOUDER * lower[widest] or starts.size > _MOST_STRETCHES:
         return []
     edges = np.concatenate([[0], firsts[1:], [steps.size]])
-    return list(zip(edges[starts].tolist(), edges[stops].tolist(), loud[starts].tolist(), strict=True))
+    return list(
+        zip(edges[starts].tolist(), edges[stops].tolist(), loud[starts].tolist(), strict=True)
+    )
 
 
 def _by_level(steps: Floats, block: int) -> list[_Stretch]:

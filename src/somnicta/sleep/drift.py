@@ -199,7 +199,7 @@ def _score(match: _Match) -> float:
 
 def _stray_level(fits: Floats, rows: Floats) -> float:
     """The log-likelihood below which a row fits no stage, and so must not steer a map."""
-    return float(np.median(fits)) - _STRAY - rows.shape[1]
+    return float(np.median(fits) - _STRAY - rows.shape[1])
 
 
 def _powers(values: Reals) -> Mask:
