@@ -1,5 +1,6 @@
 """Things that happen at a time and may last: seizures, alarms, detections, recorded spans."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -49,7 +50,7 @@ class Events:
             return value
         if is_frame(value):
             return cls._from_frame(value, name)
-        ticks, clock = to_ticks(value, name)
+        ticks, clock = to_ticks(list(value) if isinstance(value, Iterator) else value, name)
         if ticks.ndim <= 1 or not ticks.size:
             return cls(ticks.ravel(), np.zeros(ticks.size, dtype=np.int64), clock)
         if ticks.shape[1:] != (2,):
