@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,3 +110,27 @@ def test_bad_input_leaves_a_message_and_no_output(cli, tmp_path, flags, message)
     assert (outcome.status, outcome.out) == (1, "")
     assert message in outcome.err
     assert not list(tmp_path.glob("out.*"))
+
+
+def test_several_horizons_and_periods_are_tried_and_mapped(cli):
+    grid = "--sph", "2h", "--sph", "0", "--sop", "1h", "--sop", "3h"
+    figures = cli(*FORECAST, *grid, "--json", "--plot", "map.svg").json
+    cells = [(own["policy"]["sph"], own["policy"]["sop"]) for own in figures["windows"]["reports"]]
+    assert cells == [(7200, 3600), (7200, 10_800), (0, 3600), (0, 10_800)]
+    assert (figures["policy"]["sph"], figures["policy"]["sop"]) == (0, 3600)
+    assert (figures["n_thresholds"], figures["probability"]["roc_auc"]) == (8, 1)
+    assert "Prediction horizon" in Path("map.svg").read_text()
+
+
+def test_alarms_promise_one_window(cli):
+    assert "one prediction horizon" in cli(*ALARMS, "--duration", "1d", "--sop", "1h").err
+
+
+def test_a_clock_does_not_beat_the_clock_when_the_offsets_change(cli):
+    onsets = pd.date_range("2024-03-01 05:00", "2024-04-29 05:00").tz_localize("Europe/Berlin")
+    write("seizures.csv", onset=onsets)
+    write("alarms.csv", onset=onsets - pd.Timedelta("10min"))
+    start, end = onsets[0].normalize(), onsets[-1].normalize() + pd.Timedelta("1D")
+    write("recorded.csv", onset=[start], end=[end])
+    figures = cli(*ALARMS, "--recorded", "recorded.csv", "--chance", "daily", "--json").json
+    assert (figures["sensitivity"], figures["p_value"]) == (1, 1)

@@ -128,3 +128,43 @@ def test_bad_streams_are_refused(scores, times, message):
 def test_one_missing_sample_is_found_anywhere_in_a_long_stream(missing):
     times = np.delete(np.arange(100_000), missing)
     assert evaluate_stream(np.zeros(times.size), times, [], POLICY).recorded_seconds == 99_999
+
+
+def test_a_long_gap_takes_nothing_from_the_recorded_time_around_it():
+    recorded = [(0, 3600), (9 * DAY, 9 * DAY + 3600)]
+    times = np.concatenate([np.arange(start + 60, end + 1, 60) for start, end in recorded])
+    report = evaluate_stream(np.zeros(120), times, [], POLICY, recorded=recorded)
+    assert report.recorded_seconds == 7200
+
+
+@pytest.mark.parametrize("step", [DAY, 7 * DAY])
+def test_one_missing_long_step_stays_recorded(step):
+    times = np.delete(np.arange(1, 21), 10) * step
+    report = evaluate_stream(np.zeros(19), times, [], POLICY, recorded=[(0, 21 * step)])
+    assert report.recorded_seconds == 21 * step
+
+
+def test_masked_scores_are_unrecorded():
+    scores = np.ma.masked_greater([0.9, 1e20, 0.9], 1)
+    assert fired(scores, POLICY, [0, 600, 1200]) == [0, 1200]
+
+
+def test_recorded_time_may_be_zipped():
+    recorded = zip([0, 5000], [1000, 7000], strict=True)
+    assert evaluate([], [], POLICY, recorded=recorded).recorded_seconds == 3000
+
+
+def test_mostly_unknown_sleep_gives_no_verdict_on_the_state():
+    seizures = np.arange(5000, DAY, 9100)
+    verdicts = [
+        evaluate(
+            seizures - 600,
+            seizures,
+            POLICY,
+            recorded=[(0, DAY)],
+            states={"asleep": [(0, known * DAY)]},
+            chance="sleep",
+        ).verdict
+        for known in (0.4, 0.6)
+    ]
+    assert verdicts == ["too little staged to tell", "better than chance"]

@@ -77,7 +77,7 @@ def test_a_threshold_that_was_chosen_is_owned_up_to(month):
 def test_a_forecast_that_pauses_each_day_is_owned_up_to(month):
     mornings = month.oracle[month.times % DAY < DAY / 2]
     found = said(seizures=month.seizures, forecast=mornings, recorded=month.recorded)
-    assert "It covers 50% of the recorded time" in found["Forecaster"].detail
+    assert "covers only 50% of the recorded time" in found["Forecaster"].detail
 
 
 def test_the_cycle_and_the_state_of_the_seizures_are_found(month):

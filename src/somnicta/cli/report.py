@@ -11,7 +11,7 @@ from somnicta.cli.history import read_signal
 from somnicta.cli.options import NO_TABLE_FLAGS, TableFlags
 from somnicta.cli.recorded import recorded_spans
 from somnicta.cli.recording_options import NO_RECORDING_FLAGS, RecordingFlags
-from somnicta.cli.scoring_options import NO_RULE_FLAGS, RuleFlags
+from somnicta.cli.scoring_options import NO_RULE_FLAGS, Repeated, RuleFlags
 from somnicta.cli.sources import read_seizures, read_stimulation, schedule_path
 from somnicta.cli.terminal import note, show
 from somnicta.core.errors import SomnictaError
@@ -40,12 +40,12 @@ def report(
     signal: Path | None = None,
     signal_delay: str | None = None,
     stimulation: str | None = None,
-    wake: Annotated[tuple[str, ...], _NO_DEFAULT] = (),
+    wake: Repeated = (),
     title: str = TITLE,
     forecast: Annotated[Path | None, _SCORING] = None,
     alarms: Annotated[Path | None, _SCORING] = None,
-    sph: Annotated[str | None, _SCORING] = None,
-    sop: Annotated[str | None, _SCORING] = None,
+    sph: Annotated[Repeated, _SCORING] = (),
+    sop: Annotated[Repeated, _SCORING] = (),
     threshold: Annotated[float | None, _SCORING] = None,
     chance: Annotated[tuple[ChanceName, ...], _SCORING, _NO_DEFAULT] = (),
     rules: RuleFlags = NO_RULE_FLAGS,
@@ -89,7 +89,7 @@ def report(
     sph
         Prediction horizon. 0 for a forecast by default.
     sop
-        Occurrence period. One step of a forecast by default.
+        Occurrence period. One step of a forecast by default. Repeat either to try every pair.
     threshold
         The score from which a forecast fires. By default the best is chosen.
     chance

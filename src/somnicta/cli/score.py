@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 from somnicta import report, risk
 from somnicta.cli.options import NO_TABLE_FLAGS, TableFlags
 from somnicta.cli.recorded import recorded_spans
-from somnicta.cli.scoring_options import NO_RULE_FLAGS, RuleFlags
+from somnicta.cli.scoring_options import NO_RULE_FLAGS, Repeated, RuleFlags
 from somnicta.cli.terminal import show
 from somnicta.core.errors import SomnictaError
 from somnicta.forecasting import assess
@@ -29,8 +29,8 @@ def score(
     forecast: Path | None = None,
     recorded: Path | None = None,
     duration: str | None = None,
-    sph: str | None = None,
-    sop: str | None = None,
+    sph: Repeated = (),
+    sop: Repeated = (),
     threshold: float | None = None,
     chance: tuple[ChanceName, ...] = ("shift",),
     hypnogram: Path | None = None,
@@ -61,7 +61,8 @@ def score(
     sph
         Prediction horizon: from an alarm to the start of its warning. 0 for a forecast by default.
     sop
-        Occurrence period: the length of a warning. One step of a forecast by default.
+        Occurrence period: the length of a warning. One step of a forecast by default. Repeat
+        --sph or --sop to try a forecast with every pair.
     threshold
         The score from which a forecast fires. By default the best is chosen, and the p-value
         accounts for the choice.

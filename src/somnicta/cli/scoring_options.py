@@ -8,6 +8,9 @@ from cyclopts import Group, Parameter
 from somnicta.forecasting.nulls import N_SHIFTS
 from somnicta.forecasting.policy import Denominator
 
+Repeated = Annotated[tuple[str, ...], Parameter(show_default=False)]
+"""A flag that may be given several times, or not at all."""
+
 
 @Parameter(name="*", group=Group("Rules", sort_key=5))
 @dataclass(frozen=True, kw_only=True)

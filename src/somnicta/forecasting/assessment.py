@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from itertools import product
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -32,12 +33,12 @@ from somnicta.forecasting.probability import (
 from somnicta.forecasting.results import Result
 from somnicta.forecasting.states import StateLabels
 from somnicta.forecasting.stream import Stream
-from somnicta.forecasting.sweeps import SWEEP_THRESHOLDS, Sweep, ranked_thresholds
+from somnicta.forecasting.sweeps import Sweep, default_thresholds
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_LEAST_COVERAGE = 0.8
+Durations = Duration | Sequence[Duration] | None
 
 
 class Baselines(Protocol):
@@ -71,12 +72,15 @@ class Assessment(Result):
         Areas, Brier score and calibration, for a forecast.
     stream
         The forecast's scores in recorded time.
+    windows
+        If several horizons or occurrence periods were tried, the best report of each pair.
     """
 
     tests: Mapping[str, MetricsReport]
     curve: Curve | None = None
     probability: ProbabilityScores | None = None
     stream: Stream | None = field(default=None, repr=False)
+    windows: Sweep | None = None
 
     @property
     def report(self) -> MetricsReport:
@@ -92,18 +96,19 @@ class Assessment(Result):
         return self.report.alarm_table()
 
     def to_dict(self) -> dict[str, Any]:
-        """The report's figures, and ``tests``, ``probability`` and ``curve`` beside them."""
-        parts = {"probability": self.probability, "curve": self.curve}
+        """The report's figures, beside ``tests``, ``probability``, ``curve`` and ``windows``."""
+        parts = {"probability": self.probability, "curve": self.curve, "windows": self.windows}
         extras = {name: part and part.to_dict() for name, part in parts.items()}
         return self.report.to_dict() | {"tests": _test_figures(self.tests)} | extras
 
     def __str__(self) -> str:
         report = self.report
-        how = "the best" if report.n_thresholds > 1 else "the given"
+        how = " (the best setting tried)" * (report.n_thresholds > 1)
         return text.paragraphs(
+            self.windows and f"{self.windows}\nAll that follows is for the best of these.",
             self.probability,
             self.curve,
-            self.stream and f"Alarms at {how} threshold, {report.policy.threshold:.6g}:",
+            self.stream and f"Alarms at a threshold of {report.policy.threshold:.6g}{how}:",
             report.describe(list(self.tests.values())),
         )
 
@@ -153,8 +158,8 @@ def assess(
     alarms: Any = None,
     forecast: Any = None,
     recorded: Any = None,
-    sph: Duration | None = None,
-    sop: Duration | None = None,
+    sph: Durations = None,
+    sop: Durations = None,
     threshold: float | None = None,
     states: StateLabels | None = None,
     chance: ChanceName | Sequence[ChanceName] = "shift",
@@ -172,7 +177,8 @@ def assess(
     forecast
         In place of alarms, a DataFrame with ``time`` and ``probability`` or ``score``.
     sph, sop
-        In seconds. For a forecast they default to 0 and to one step.
+        In seconds. For a forecast they default to 0 and to one step. Given lists, a forecast is
+        tried with every pair and the best is taken, which the p-values account for.
     threshold
         Where a forecast fires. By default the best of a sweep, which the p-values account for.
     chance
@@ -191,7 +197,7 @@ def assess(
         raise SomnictaError("Give either alarms (--alarms) or a forecast (--forecast).")
     names = [chance] if isinstance(chance, str) else list(chance) or ["shift"]
     nulls = [Null(name, n_shifts, seed) for name in dict.fromkeys(names)]
-    plan = _Plan(sph, sop, threshold, rules, states, nulls, baselines)
+    plan = _Plan(_listed(sph), _listed(sop), threshold, rules, states, nulls, baselines)
     events = Events.of(seizures, "the seizures")
     spans = None if recorded is None else Events.of(recorded, "the recorded time")
     what = "the alarms" if forecast is None else "the forecast"
@@ -218,8 +224,8 @@ def assess(
 class _Plan:
     """The settings that all patients share."""
 
-    sph: Duration | None
-    sop: Duration | None
+    horizons: Sequence[Duration]
+    periods: Sequence[Duration]
     threshold: float | None
     rules: Mapping[str, Any]
     states: StateLabels | None
@@ -232,9 +238,9 @@ class _Plan:
         return self._assess_forecast(output, seizures, spans)
 
     def _assess_alarms(self, alarms: Events, seizures: Events, spans: Events | None) -> Assessment:
-        if self.sph is None or self.sop is None:
+        if len(self.horizons) != 1 or len(self.periods) != 1:
             raise SomnictaError(
-                "Alarms need a prediction horizon and an occurrence period, such as "
+                "Alarms need one prediction horizon and one occurrence period, such as "
                 "--sph 5min --sop 30min."
             )
         if spans is None:
@@ -242,7 +248,7 @@ class _Plan:
         firing = self.threshold, self.rules.get("refractory"), self.rules.get("firing_window")
         if firing != (None, None, None) or self.rules.get("rising_edge"):
             warn("Alarms are scored as given. The settings for firing apply only to a forecast.")
-        policy = AlarmPolicy(self.sph, self.sop, **self.rules)
+        policy = AlarmPolicy(self.horizons[0], self.periods[0], **self.rules)
         outcome, slots = match_alarms(alarms, seizures, policy, spans, self.states)
         return Assessment({null.name: tested(outcome, slots, null) for null in self.nulls})
 
@@ -251,17 +257,20 @@ class _Plan:
     ) -> Assessment:
         trial = Trial.of(_scores(series), series.times, series.clock, seizures, spans, self.states)
         stream = trial.stream
-        if spans is not None:
-            _check_coverage(stream)
-        sop = stream.step / SECOND if self.sop is None else self.sop
-        policy = AlarmPolicy(self.sph or 0, sop, **self.rules)
-        thresholds = [self.threshold] if self.threshold is not None else None
-        outcomes = list(trial.at_thresholds(policy, thresholds or _candidates(stream, policy)))
+        if spans is not None and stream.shortfall:
+            warn(f"{stream.shortfall} To score only its own time, leave out the recorded time.")
+        pairs = product(self.horizons or [0], self.periods or [stream.step / SECOND])
+        policies = list(dict.fromkeys(AlarmPolicy(sph, sop, **self.rules) for sph, sop in pairs))
+        given = self.threshold
+        thresholds = default_thresholds(stream, policies[0]) if given is None else [given]
+        outcomes = [each for own in policies for each in trial.at_thresholds(own, thresholds)]
         sweeps = [Sweep.of(outcomes, trial.slots, null) for null in self.nulls]
         chosen = outcomes.index(sweeps[0].best.outcome)
         tests = {sweep.reports[chosen].chance: sweep.reports[chosen] for sweep in sweeps}
+        policy = outcomes[chosen].policy
         probability = self._score_steps(trial, policy, spans)
-        return Assessment(tests, Curve.of(trial, policy), probability, stream)
+        windows = sweeps[0].best_per_window() if len(policies) > 1 else None
+        return Assessment(tests, Curve.of(trial, policy), probability, stream, windows)
 
     def _score_steps(
         self, trial: Trial, policy: AlarmPolicy, spans: Events | None
@@ -291,17 +300,10 @@ class _Plan:
         return probability_scores(stream.scores[seen], labels[seen], references=references)
 
 
-def _check_coverage(stream: Stream) -> None:
-    covered = stream.times.size * stream.step / stream.recorded.total
-    if covered < _LEAST_COVERAGE:
-        warn(
-            f"The forecast covers only {covered:.0%} of the recorded time, and seizures in the "
-            "rest count as missed. To score the forecast's own time, leave out the recorded time."
-        )
-
-
-def _candidates(stream: Stream, policy: AlarmPolicy) -> list[float]:
-    return list(ranked_thresholds(stream.smoothed(policy).scores, SWEEP_THRESHOLDS))
+def _listed(durations: Durations) -> list[Duration]:
+    if isinstance(durations, Sequence) and not isinstance(durations, str):
+        return list(durations)
+    return [] if durations is None else [durations]
 
 
 def _scores(forecast: Series) -> Floats:

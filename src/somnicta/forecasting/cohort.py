@@ -99,7 +99,6 @@ def pool(reports: Mapping[str, MetricsReport]) -> CohortReport:
     tested = [report for report in everyone if report.n_seizures]
     # A record too short for its null gives no reason to expect less than it caught.
     expected = [np.nan_to_num(own.draws.expected, nan=own.n_tp) for own in everyone]
-    counts = figures["n_tp"], figures["n_seizures"], float(sum(expected))
     sensitivity, rate, improvement = _bootstrap(everyone, expected)
     for name, (low, high) in {"sensitivity": sensitivity, "fp_per_hour": rate}.items():
         figures[f"{name}_low"] = float(np.fmin(low, figures[f"{name}_low"]))
@@ -107,7 +106,7 @@ def pool(reports: Mapping[str, MetricsReport]) -> CohortReport:
     q_values = false_discovery_rates([report.p_value for report in everyone])
     return CohortReport(
         **figures,
-        **chance_test(nulls.pop(), *counts, *_pooled_p(tested)),
+        **chance_test(nulls.pop(), figures, float(sum(expected)), *_pooled_p(tested)),
         improvement_low=improvement[0],
         improvement_high=improvement[1],
         n_patients=len(patients),

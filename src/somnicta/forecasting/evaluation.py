@@ -83,9 +83,9 @@ def evaluate_stream(
     times
         When each score became known: the end of its window of signal, not the start.
     recorded
-        The time in which the forecaster ran. Scores outside it are left out, and so is any
-        stretch of over a day without a score. By default each score covers one median step, and
-        a step over 1.5 times that is a gap.
+        The time in which the forecaster ran. Scores outside it are left out, and so is a
+        stretch without a score that holds over a day, and over 1.5 steps, of it. By default each
+        score covers one median step, and a step over 1.5 times that is a gap.
     seizures, policy, states, chance, n_shifts, seed
         As in `evaluate`.
     """
@@ -142,7 +142,8 @@ class Trial:
         stream, record = self.stream.smoothed(policy), self.record(policy)
         for threshold in thresholds:
             own = replace(policy, threshold=threshold)
-            yield Outcome(record, own, stream.alarms(own))
+            fired = stream.fired(own)
+            yield Outcome(record, own, stream.times[fired], fired)
 
 
 def match_alarms(

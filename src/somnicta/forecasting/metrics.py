@@ -53,11 +53,10 @@ class MetricsReport(ChanceTest, Performance):
         cls, outcome: Outcome, null: Null, draws: Draws, p_value: float, n_thresholds: int = 1
     ) -> Self:
         """The report on an outcome that has been compared with chance."""
-        n_seizures = outcome.record.targets.size
-        test = null.name, outcome.n_tp, n_seizures, draws.expected, p_value, draws.smallest_p
+        figures = performance([outcome])
         return cls(
-            **performance([outcome]),
-            **chance_test(*test),
+            **figures,
+            **chance_test(null.name, figures, draws.expected, p_value, draws.smallest_p),
             policy=outcome.policy,
             seed=int(null.seed),
             n_shifts=int(null.n_shifts),

@@ -86,8 +86,7 @@ class Null:
             raise SomnictaError(
                 f"The number of shifts is {self.n_shifts}, but must be from 1 to {MAX_SHIFTS:,}."
             )
-        if not (isinstance(self.seed, Integral) and self.seed >= 0):
-            raise SomnictaError(f"The seed is {self.seed}, but must be whole and at least 0.")
+        check_seed(self.seed)
 
     def draws(self, outcome: Outcome, slots: Slots) -> Draws:
         """Compare the alarms, which fired at some of the slots, with chance."""
@@ -99,6 +98,12 @@ class Null:
             return np.arange(length)
         random = np.random.default_rng(self.seed)
         return np.append(0, np.sort(random.integers(length, size=self.n_shifts)))
+
+
+def check_seed(seed: object) -> None:
+    """Refuse a seed that would fail, or would not repeat its draws."""
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise SomnictaError(f"The seed is {seed}, but must be whole and at least 0.")
 
 
 def _shift(outcome: Outcome, slots: Slots, null: Null) -> Draws:
@@ -169,7 +174,8 @@ def _snyder(outcome: Outcome, _slots: Slots, _null: Null) -> Draws:
 
 
 def _recorded_circle(outcome: Outcome, slots: Slots) -> Circle:
-    policy, fired = outcome.policy, slots.before(outcome.alarms)
+    policy = outcome.policy
+    fired = slots.before(outcome.alarms) if outcome.samples is None else outcome.samples
     first, last = policy.timely(outcome.record.targets)
     starts, stops = slots.before(first), slots.before(last + 1)
     circle = slots.count, Intervals(fired, fired + 1), starts, stops - starts

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,18 @@ from somnicta.forecasting.confusion import (
 from somnicta.forecasting.estimates import SIGNIFICANCE, rate_interval, share_interval
 from somnicta.forecasting.record import Outcome
 from somnicta.forecasting.results import Result, ratio
+
+_LEAST_STAGED = 0.5  # With less, the sleep state is mostly unknown and beating it means little.
+
+
+class Verdict(StrEnum):
+    """What a test against chance allows one to say."""
+
+    BETTER = "better than chance"
+    NOT_BETTER = "not better than chance"
+    TOO_SHORT = "too short to tell"
+    UNSTAGED = "too little staged to tell"
+    NO_SEIZURES = "no seizures to score"
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +141,8 @@ class ChanceTest(Result):
         The smallest p-value that this null can give on this record.
     verdict
         "better than chance" or "not better than chance" at the 0.05 level, "too short to tell"
-        where `smallest_p` is above that level, or "no seizures to score".
+        where `smallest_p` is above that level, "too little staged to tell" where the ``"sleep"``
+        null knows the state for under half of the recorded time, or "no seizures to score".
     """
 
     chance: str
@@ -183,23 +197,32 @@ def performance(outcomes: Sequence[Outcome]) -> dict[str, Any]:
 
 
 def chance_test(
-    name: str, n_tp: int, n_seizures: int, expected: float, p_value: float, smallest_p: float
+    name: str, figures: Mapping[str, Any], expected: float, p_value: float, smallest_p: float
 ) -> dict[str, Any]:
-    """The fields of `ChanceTest`, given the number of seizures that chance is expected to catch."""
+    """The fields of `ChanceTest`, given those of `Performance` and the catches due to chance."""
+    n_tp, n_seizures = figures["n_tp"], figures["n_seizures"]
     if not n_seizures:
-        verdict, p_value, smallest_p = "no seizures to score", math.nan, math.nan
+        verdict, p_value, smallest_p = Verdict.NO_SEIZURES, math.nan, math.nan
     elif smallest_p > SIGNIFICANCE:
-        verdict = "too short to tell"
+        verdict = Verdict.TOO_SHORT
+    elif name == "sleep" and staged_share(figures["by_state"]) < _LEAST_STAGED:
+        verdict = Verdict.UNSTAGED
     else:
-        verdict = "better than chance" if p_value <= SIGNIFICANCE else "not better than chance"
+        verdict = Verdict.BETTER if p_value <= SIGNIFICANCE else Verdict.NOT_BETTER
     return {
         "chance": name,
         "chance_sensitivity": ratio(expected, n_seizures),
         "improvement_over_chance": ratio(n_tp - expected, n_seizures),
         "p_value": p_value,
         "smallest_p": smallest_p,
-        "verdict": verdict,
+        "verdict": verdict.value,
     }
+
+
+def staged_share(states: Sequence[StateFigures]) -> float:
+    """The share of recorded time whose state is known."""
+    known = sum(own.recorded_seconds for own in states if own.state != UNKNOWN)
+    return ratio(known, sum(own.recorded_seconds for own in states))
 
 
 def lead_times(outcome: Outcome) -> Floats:

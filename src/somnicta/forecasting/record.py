@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from somnicta.core.arrays import Floats, Mask
+from somnicta.core.arrays import Floats, Integers, Mask
 from somnicta.core.errors import SomnictaError
 from somnicta.core.events import Events
 from somnicta.core.intervals import Intervals
@@ -97,11 +97,14 @@ class Outcome:
         What each alarm promises.
     alarms
         When each alarm fired, sorted.
+    samples
+        For a stream, the index of the score that fired each.
     """
 
     record: Record
     policy: AlarmPolicy
     alarms: Ticks
+    samples: Integers | None = None
 
     @cached_property
     def useful(self) -> Mask:
@@ -149,7 +152,9 @@ def recorded_time(spans: Events) -> Intervals:
     """The time that the spans cover, which must be some and not absurdly long."""
     recorded = spans.intervals
     if not recorded:
-        raise SomnictaError("There is no recorded time. Give the start and the end of each span.")
+        raise SomnictaError(
+            "There is no recorded time. Give the start and the end of each span, as in [(0, 3600)]."
+        )
     check_span(recorded.span.total, "The recorded time")
     return recorded
 

@@ -158,18 +158,33 @@ class Circle:
     def meets(self, starts: Integers) -> Mask:
         """Whether each probe meets a mark, in each column of moved `starts`."""
         mark_starts, mark_stops = self._laps
-        following = mark_starts[np.searchsorted(mark_stops, starts, side="right")]
-        return np.asarray(following < starts + self._reach)
+        bits, passed = self._signposts
+        following = passed[starts >> bits]
+        late = mark_stops[following] <= starts
+        following[late] = np.searchsorted(mark_stops, starts[late], side="right")
+        return np.asarray(mark_starts[following] < starts + self._reach)
 
     @cached_property
     def _laps(self) -> tuple[Integers, Integers]:
-        """The starts and stops of the marks over two laps, and the start that follows them."""
+        """The starts and stops of the marks over two laps, and of one that follows them."""
         starts, stops = self.marks.starts, self.marks.stops
-        beyond = starts[:1] + 2 * self.length if starts.size else [np.iinfo(np.int64).max]
+        never = [np.iinfo(np.int64).max]
+        beyond = starts[:1] + 2 * self.length if starts.size else never
         return (
             np.concatenate([starts, starts + self.length, beyond]),
-            np.concatenate([stops, stops + self.length]),
+            np.concatenate([stops, stops + self.length, never]),
         )
+
+    @cached_property
+    def _signposts(self) -> tuple[int, Integers]:
+        """For cells of ``2**bits`` positions, `bits` and the number of marks over before each cell.
+
+        Most cells hold no mark, so a look-up spares most of the searches among years of alarms.
+        """
+        stops = self._laps[1][:-1]
+        bits = (self.length // (4 * stops.size + 1)).bit_length()
+        ended = np.bincount(stops >> bits, minlength=(2 * self.length >> bits) + 1)
+        return bits, np.cumsum(ended) - ended
 
     @cached_property
     def _reach(self) -> Integers:

@@ -15,6 +15,7 @@ from somnicta.core.rows import describe_time, one_timeline_remedy
 from somnicta.core.time import DAY, Clock, Ticks, duration_ticks
 from somnicta.forecasting.policy import AlarmPolicy
 
+_ENOUGH_COVERAGE = 0.9
 _BLOCK = 1 << 16  # Years of samples are read once, in parts that fit the processor's cache.
 
 
@@ -60,7 +61,7 @@ class Stream:
         check_span(int(times[-1] - times[0]), "The forecast")
         covered = _coverage(times, step)
         usable = np.isfinite(values)
-        known = covered if recorded is None else recorded - _silences(recorded, covered)
+        known = covered if recorded is None else recorded - _silences(recorded, covered, step)
         if not usable.all():
             known -= _lost(times, values, usable) & covered
         if recorded is not None:
@@ -73,6 +74,17 @@ class Stream:
                 "Check that the forecast and the recorded time use the same clock."
             )
         return cls(times, values, known, clock, step, shortest)
+
+    @property
+    def shortfall(self) -> str:
+        """A sentence of caution if much of the recorded time has no score, and otherwise none."""
+        share = self.times.size * self.step / self.recorded.total
+        if share >= _ENOUGH_COVERAGE:
+            return ""
+        return (
+            f"The forecast covers only {share:.0%} of the recorded time, and seizures in the rest "
+            "count as missed."
+        )
 
     def smoothed(self, policy: AlarmPolicy) -> Self:
         """The scores to which the policy's threshold applies: these, or their firing power."""
@@ -94,12 +106,12 @@ class Stream:
             ready[1:] &= ~(ready[:-1] & (np.diff(self.times) <= brief))
         return ready
 
-    def alarms(self, policy: AlarmPolicy) -> Ticks:
-        """The times at which the scores reach the threshold and the last alarm is old enough."""
+    def fired(self, policy: AlarmPolicy) -> Integers:
+        """The index of each score that reaches the threshold when the last alarm is old enough."""
         ready, refractory = self.ready(policy), duration_ticks(policy.refractory)
         if refractory <= self.shortest_step:
-            return self.times[ready]
-        return self.times[self._spaced(ready, refractory)]
+            return np.flatnonzero(ready)
+        return self._spaced(ready, refractory)
 
     def _spaced(self, ready: Mask, refractory: int) -> Integers:
         # Each alarm decides where the next may fall, so this cannot be vectorised. Searching
@@ -118,7 +130,7 @@ class Stream:
 
 def _checked_scores(scores: ArrayLike, times: Ticks) -> Floats:
     try:
-        values = np.asarray(scores, dtype=np.float64)
+        values = np.asarray(np.ma.filled(scores, np.nan), dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise SomnictaError(f"The scores must be numbers: {error}.") from error
     if values.ndim != 1 or values.shape != times.shape:
@@ -166,10 +178,10 @@ def _coverage(times: Ticks, step: int) -> Intervals:
     return Intervals(times[np.append(0, last + 1)], times[np.append(last, -1)] + step)
 
 
-def _silences(recorded: Intervals, covered: Intervals) -> Intervals:
-    """Stretches of over a day without a score, such as the months that trained the forecaster."""
+def _silences(recorded: Intervals, covered: Intervals, step: int) -> Intervals:
+    """Long recorded stretches without a score, such as the months that trained the forecaster."""
     silent = (recorded | covered).span - covered
-    long = silent.lengths > DAY
+    long = recorded.overlap(silent.starts, silent.stops) > max(DAY, 3 * step // 2)
     return Intervals(silent.starts[long], silent.stops[long])
 
 

@@ -1,5 +1,6 @@
 """Many thresholds or policies on the same data, with p-values that account for the choice."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -21,6 +22,7 @@ from somnicta.forecasting.record import Outcome
 from somnicta.forecasting.results import Result
 from somnicta.forecasting.rotation import Slots
 from somnicta.forecasting.states import StateLabels
+from somnicta.forecasting.stream import Stream
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,6 +58,13 @@ class Sweep(Result):
         p_values = [report.p_value for report in self.reports]
         shortfalls = [-report.improvement_over_chance for report in self.reports]
         return self.reports[int(np.lexsort((shortfalls, p_values))[0])]
+
+    def best_per_window(self) -> Self:
+        """The `best` report of each pair of horizon and occurrence period."""
+        groups = defaultdict(list)
+        for report in self.reports:
+            groups[report.policy.sph, report.policy.sop].append(report)
+        return type(self)(tuple(Sweep(tuple(group)).best for group in groups.values()))
 
     def to_frame(self) -> "pd.DataFrame":
         """One row per policy, with its settings and figures."""
@@ -97,7 +106,7 @@ def sweep_thresholds(
     null = Null(chance, n_shifts, seed)
     trial = Trial.of(scores, *to_ticks(times), seizures, recorded, states)
     if thresholds is None:
-        thresholds = ranked_thresholds(trial.stream.smoothed(policy).scores, SWEEP_THRESHOLDS)
+        thresholds = default_thresholds(trial.stream, policy)
     return Sweep.of(list(trial.at_thresholds(policy, thresholds)), trial.slots, null)
 
 
@@ -120,6 +129,11 @@ def sweep_policies(
     null = Null(chance, n_shifts, seed)
     trial = Trial.of(scores, *to_ticks(times), seizures, recorded, states)
     return Sweep.of(list(trial.outcomes(policies)), trial.slots, null)
+
+
+def default_thresholds(stream: Stream, policy: AlarmPolicy) -> list[float]:
+    """The thresholds that a sweep tries unless it is given others."""
+    return list(ranked_thresholds(stream.smoothed(policy).scores, SWEEP_THRESHOLDS))
 
 
 def ranked_thresholds(scores: Floats, most: int) -> Floats:

@@ -52,7 +52,7 @@ def chance_text(tests: Iterable[ChanceTest], n_thresholds: int) -> str:
         p_values = number(test.p_value, ".3g"), number(test.smallest_p, ".3g")
         rows.append((test.chance, *shares, *p_values, test.verdict))
     choice = (
-        f"\nUp to {n_thresholds} thresholds were tried on these data. The p-values account for "
+        f"\nUp to {n_thresholds} settings were tried on these data. The p-values account for "
         "that; the other figures flatter the chosen one."
     )
     return text_table(rows, "<>>>><") + (choice if n_thresholds > 1 else "")
@@ -84,6 +84,11 @@ def named_numbers(values: dict[str, float], spec: str = ".3f") -> str:
 def duration(seconds: float) -> str:
     """A duration that may be undefined."""
     return describe_duration(seconds) if seconds >= 0 else number(seconds)
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, as in ``1 seizure`` and ``1,200 seizures``."""
+    return f"{f'{count:,}' if count else 'no'} {noun}{'s' * (count != 1)}"
 
 
 def paragraphs(*parts: object) -> str:

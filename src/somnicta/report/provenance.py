@@ -69,6 +69,10 @@ def _rules(result: Assessment) -> Iterator[tuple[str, object]]:
         if value is not None and (result.stream or name not in _FIRING):
             yield name.replace("_", " "), f"{value:.15g} s" if name in _SECONDS else value
     if result.stream:
-        yield "thresholds tried", report.n_thresholds
+        yield "settings tried", report.n_thresholds
+    if result.windows:
+        for name in ("sph", "sop"):
+            tried = {getattr(own.policy, name) for own in result.windows.reports}
+            yield f"{name} tried", ", ".join(f"{value:.15g} s" for value in sorted(tried))
     yield "chance", ", ".join(result.tests)
     yield "shifts", report.n_shifts

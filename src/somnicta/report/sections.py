@@ -185,6 +185,9 @@ def _forecaster(result: Assessment | Cohort) -> Iterator[Block]:
         yield Picture("The cost in warning time", skill.plot_sensitivity(result), caption)
         drawn = skill.plot_sensitivity(result, against="fp_per_hour")
         yield Picture("The cost in false alarms", drawn, caption)
+    if isinstance(result, Assessment) and result.windows:
+        caption = "Each cell is at its threshold of lowest p. All else is for the best cell."
+        yield Picture("By horizon and period", skill.plot_policy_map(result.windows), caption)
     if isinstance(result, Assessment) and (scores := result.probability) and scores.bins:
         caption = "A calibrated forecast lies on the diagonal. The bars are 95% intervals."
         yield Picture("Reliability", skill.plot_reliability(result), caption)

@@ -10,11 +10,12 @@ from somnicta.core.stages import UNKNOWN
 from somnicta.core.time import DAY, SECOND, describe_duration
 from somnicta.forecasting import Assessment, Cohort
 from somnicta.forecasting.estimates import SIGNIFICANCE
+from somnicta.forecasting.performance import Verdict, staged_share
+from somnicta.forecasting.text import counted
 from somnicta.report.staging import shown_channel
 from somnicta.report.study import Study
 from somnicta.report.wording import (
     NULLS,
-    counted,
     cycle_name,
     listed,
     minutes,
@@ -28,8 +29,6 @@ from somnicta.risk.cycles import SEIZURES
 from somnicta.sleep.statistics import SleepSummary
 
 _WHOLE_DAY = 22 * 60  # Staged minutes that make a day count towards the usual sleep.
-_FULL_COVERAGE = 0.95
-_LEAST_STAGED = 0.5  # With less, the sleep state is mostly unknown and beating it means little.
 
 
 @dataclass(frozen=True)
@@ -246,11 +245,11 @@ def _performance(result: Assessment | Cohort) -> Finding:
         and f"A warning begins {describe_duration(result.report.policy.sph)} after its alarm and "
         f"lasts {describe_duration(result.report.policy.sop)}.",
         report.n_tp and f"The median notice was {describe_duration(report.lead_time_median)}.",
-        isinstance(result, Assessment) and _coverage(result),
+        isinstance(result, Assessment) and result.stream and result.stream.shortfall,
         left_out and f"Seizures not scored, being unrecorded or in clusters: {left_out:,}.",
         report.n_thresholds > 1
-        and "The threshold was chosen on these data, which flatters the sensitivity. The p-values "
-        "allow for that.",
+        and "The best of several settings was chosen on these data, which flatters the "
+        "sensitivity. The p-values allow for that.",
         isinstance(result, Cohort)
         and f"Patients who beat chance on their own: {result.report.n_above_chance} of "
         f"{result.report.n_patients}, at a false discovery rate of 5%.",
@@ -259,32 +258,20 @@ def _performance(result: Assessment | Cohort) -> Finding:
     return Finding("Forecaster", f"The forecaster {outcome}, {warned}.", detail)
 
 
-def _coverage(result: Assessment) -> str:
-    stream = result.stream
-    share = stream.times.size * stream.step / stream.recorded.total if stream else 1
-    told = f"It covers {percent(share)} of the recorded time; seizures in the rest count as missed."
-    return told if share < _FULL_COVERAGE else ""
-
-
 def _test(result: Assessment | Cohort, name: str) -> Finding:
     test, words = result.tests[name], NULLS[name]
     topic, unsure = f"Beats {words.rival}?", f"whether it beats {words.rival}."
-    if test.smallest_p > SIGNIFICANCE:
+    if test.verdict == Verdict.TOO_SHORT:
         least = f"Even a perfect forecaster could reach no less than {p_value(test.smallest_p)}."
         return Finding(topic, f"The record is too short to tell {unsure}", least, "Cannot tell")
-    if name == "sleep" and (staged := _staged_share(result)) < _LEAST_STAGED:
-        share = f"The sleep state is known for {percent(staged)} of the forecaster's time."
+    if test.verdict == Verdict.UNSTAGED:
+        staged = percent(staged_share(test.by_state))
+        share = f"The sleep state is known for {staged} of the forecaster's time."
         return Finding(topic, f"Too little is staged to tell {unsure}", share, "Cannot tell")
     detail = (
         f"It catches {percent(test.sensitivity)} of seizures, against "
         f"{percent(test.chance_sensitivity)} for {words.agent} ({p_value(test.p_value)})."
     )
-    if test.p_value <= SIGNIFICANCE:
+    if test.verdict == Verdict.BETTER:
         return Finding(topic, f"It does better than {words.rival}.", detail, "Yes")
     return Finding(topic, f"It is not shown to do better than {words.rival}.", detail, "Not shown")
-
-
-def _staged_share(result: Assessment | Cohort) -> float:
-    states = result.report.by_state if isinstance(result, Assessment) else ()
-    staged = sum(own.recorded_seconds for own in states if own.state != UNKNOWN)
-    return staged / result.report.recorded_seconds

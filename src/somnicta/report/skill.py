@@ -19,6 +19,7 @@ from somnicta.forecasting import (
     Sweep,
 )
 from somnicta.forecasting.estimates import SIGNIFICANCE, share_interval
+from somnicta.forecasting.performance import Verdict
 from somnicta.report import style
 from somnicta.report.timeline import plot_timeline
 from somnicta.report.wording import NULLS, p_value
@@ -34,8 +35,10 @@ def forecast_figure(result: Assessment | Cohort) -> Figure:
         calibrated = result.probability and result.probability.bins
         names += ["warning", "false", *["reliability"] * bool(calibrated)]
     rows = [names[:2], names[2:]] if names[2:] else [names]
+    windows = result.windows if isinstance(result, Assessment) else None
+    rows += [["windows"]] * bool(windows)
     top = _cohort_height(result.report) if isinstance(result, Cohort) else 2.7 if rows[1:] else 1.7
-    heights = [top, 2.4, 3.1][: len(rows) + 1]
+    heights = [top, 2.4, 3.1, 2.8][: len(rows) + 1]
     figure = style.new_figure(style.WIDE + 1, sum(heights))
     parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     ax = {
@@ -54,6 +57,8 @@ def forecast_figure(result: Assessment | Cohort) -> Figure:
         plot_sensitivity(result, ax["false"], against="fp_per_hour")
     if "reliability" in ax:
         plot_reliability(result, ax["reliability"])
+    if windows:
+        plot_policy_map(windows, ax["windows"])
     return figure
 
 
@@ -69,8 +74,8 @@ def plot_chance(result: Assessment | Cohort, ax: Axes | None = None) -> Axes:
     ax.plot([report.sensitivity_low, report.sensitivity_high], [0, 0], "|-", color=style.INK, lw=1)
     labels = [f"Forecaster\n{report.n_tp} of {report.n_seizures}"]
     for test in tests:
-        told = test.smallest_p <= SIGNIFICANCE
-        outcome = p_value(test.p_value) if told else "too short to tell"
+        told = test.verdict in (Verdict.BETTER, Verdict.NOT_BETTER)
+        outcome = p_value(test.p_value) if told else test.verdict
         labels.append(f"{NULLS[test.chance].name}\n{outcome}")
     ax.set(yticks=rows, yticklabels=labels, ylim=(len(rows) - 0.4, -0.6), xlim=(0, 1))
     ax.tick_params(axis="y", length=0)
@@ -134,8 +139,8 @@ def plot_policy_map(sweep: Sweep, ax: Axes | None = None) -> Axes:
     thresholds share a cell, the best is shown.
     """
     ax = style.prepared(ax, (5.2, 3.5))
-    ranked = sorted(sweep.reports, key=lambda own: (-own.p_value, own.improvement_over_chance))
-    best = {(own.policy.sph, own.policy.sop): own for own in ranked if own.n_seizures}
+    cells = sweep.best_per_window().reports
+    best = {(own.policy.sph, own.policy.sop): own for own in cells if own.n_seizures}
     if not best:
         return style.remark(ax, _NO_SEIZURES)
     horizons, periods = (sorted(set(values)) for values in zip(*best, strict=True))
@@ -146,7 +151,7 @@ def plot_policy_map(sweep: Sweep, ax: Axes | None = None) -> Axes:
     image = ax.imshow(points, "RdBu", vmin=-reach, vmax=reach, origin="lower", aspect="auto")
     for (sph, sop), report in best.items():
         row, column = horizons.index(sph), periods.index(sop)
-        value, star = points[row, column], "*" * (report.verdict == "better than chance")
+        value, star = points[row, column], "*" * (report.verdict == Verdict.BETTER)
         label = f"{value:+z.0f}{star}" if len(periods) <= 9 and np.isfinite(value) else star
         colour = "white" if abs(value) > 0.6 * reach else style.INK
         ax.text(column, row, label, ha="center", va="center", color=colour, size=style.SMALL)

@@ -49,11 +49,6 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
 
 
-def counted(count: int, noun: str) -> str:
-    """A count with its noun, as in ``1 seizure`` and ``1,200 seizures``."""
-    return f"{f'{count:,}' if count else 'no'} {noun}{'s' * (count != 1)}"
-
-
 def listed(items: list[str]) -> str:
     """Items as ``a, b and c``."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
