@@ -32,3 +32,10 @@ def test_a_hypnogram_adds_the_rates_by_state(cli):
     assert max(states["rates"], key=lambda rate: rate["n_seizures"])["state"] == "N2"
     assert sum(rate["hours"] for rate in states["rates"]) == pytest.approx(240)
     assert "The rate differs between states" in cli("cycles", *flags).out
+
+
+def test_a_negative_seed_is_refused(cli):
+    write_hypnogram(simulate_hypnogram(24), "sleep.tsv")
+    pd.DataFrame({"onset": [5000, 9000]}).to_csv("seizures.csv", index=False)
+    flags = ("--seizures", "seizures.csv", "--hypnogram", "sleep.tsv", "--seed", "-1")
+    assert "The seed is -1" in cli("cycles", *flags).err

@@ -243,3 +243,29 @@ def test_a_real_patient_is_forecast_better_than_by_the_moving_average(data):
         for extras in ({"signal": signal}, {"method": "moving-average"})
     )
     assert ours > max(average + 0.1, 0.73)
+
+
+def test_many_markers_are_learned_and_see_nothing_ahead():
+    patient = simulate_seizures(60, per_day=2)
+    signal = pd.DataFrame(np.random.default_rng(0).normal(size=(1440, 9))).add_prefix("marker")
+    signal["time"] = np.arange(1440) * HOUR
+    signal["marker0"] += 4 * outcomes(signal, patient.onsets, HOUR)
+    whole, part = (
+        forecast_seizures(
+            patient.onsets[patient.onsets < end],
+            [(0, end)],
+            step="1h",
+            signal=signal[: end // HOUR],
+        )
+        for end in (60 * DAY, 23 * DAY)
+    )
+    assert part.equals(whole[: len(part)])
+    assert late_area(whole, patient.onsets, HOUR) > 0.95
+
+
+def test_thirty_seizures_vouch_for_at_most_sixteen_times_the_own_rate():
+    onsets = np.random.default_rng(0).choice(200 * 24, 30, replace=False) * HOUR + 60
+    signal = pd.DataFrame({"time": np.arange(200 * 24) * HOUR})
+    signal["x"] = np.random.default_rng(1).normal(size=4800) + 9 * signal.time.isin(onsets - 60)
+    late = forecast_seizures(onsets, [(0, 200 * DAY)], step="1h", signal=signal).probability[-960:]
+    assert 10 * 30 / 4800 < late.max() < 17 * 30 / 4800

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from somnicta.cli.history import HistoryFlags
 from somnicta.cli.options import NO_TABLE_FLAGS, TableFlags
 from somnicta.cli.terminal import note
+from somnicta.forecasting.text import counted
 from somnicta.io.files import check_output
 from somnicta.io.tables.writing import check_table_name, write_table
 from somnicta.risk.forecaster import Method, forecast_seizures, require_causal
@@ -53,4 +54,4 @@ def forecast(
         ahead=ahead,
     )
     write_table(table, output)
-    note(f"Wrote {len(table):,} steps to {output}.")
+    note(f"Wrote {counted(len(table), 'step')} to {output}.")

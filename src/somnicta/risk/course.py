@@ -67,12 +67,12 @@ class Course:
     def without_profile(self, hour_of_day: Integers) -> Self:
         """Less the mean for each hour of the day, which gaps would leak into longer periods."""
         weights = np.bincount(hour_of_day, self.weights)
-        profile = ratio(np.bincount(hour_of_day, self.totals), weights)
+        profile = per_weight(np.bincount(hour_of_day, self.totals), weights)
         return replace(self, totals=self.totals - self.weights * profile[hour_of_day])
 
     def without_trend(self, days: float) -> Self:
         """Less the mean under a Gaussian window with a standard deviation of `days`."""
-        trend = ratio(*blurred(np.stack([self.totals, self.weights]), days))
+        trend = per_weight(*blurred(np.stack([self.totals, self.weights]), days))
         return replace(self, totals=self.totals - self.weights * trend)
 
     def near(self, period: float) -> Mask:
@@ -122,6 +122,6 @@ def fast_size(count: int) -> int:
     return 1 << (count - 1).bit_length()
 
 
-def ratio(totals: NDArray[Any], weights: NDArray[Any]) -> Floats:
+def per_weight(totals: NDArray[Any], weights: NDArray[Any]) -> Floats:
     """Totals over weights, and 0 where there is next to no weight."""
     return np.asarray(np.divide(totals, weights, out=np.zeros(totals.shape), where=weights > 1e-9))

@@ -13,6 +13,7 @@ from somnicta.core.limits import check_span
 from somnicta.core.plain import number, plain, text_table
 from somnicta.core.time import DAY, HOUR, MINUTE, Duration, Ticks, duration_ticks
 from somnicta.forecasting.estimates import SIGNIFICANCE
+from somnicta.forecasting.text import counted
 from somnicta.risk.course import HOURS_PER_DAY, Course
 from somnicta.risk.leaders import leader_chances
 from somnicta.risk.locking import PhaseLocking, locking_p_value, phase_locking
@@ -88,7 +89,8 @@ class CycleReport:
         return figures | {"peaks": {each.source: list(each.peaks) for each in self.periodograms}}
 
     def __str__(self) -> str:
-        parts = [f"{self.n_seizures} seizures in {self.recorded_days:.1f} recorded days."]
+        seizures = counted(self.n_seizures, "seizure").capitalize()
+        parts = [f"{seizures} in {self.recorded_days:.1f} recorded days."]
         if self.cycles:
             parts.append(f"Cycles\n{self._table(self.cycles)}")
         elif self.candidates or self.periodograms:

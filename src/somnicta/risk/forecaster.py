@@ -33,6 +33,7 @@ MAX_STEPS = 5_000_000
 _AVERAGED = 90 * DAY
 _SHORTEST_WINDOW = MINUTE
 _LEAST, _MOST = 1e-9, 0.999
+_CEILING, _CEILING_PER_SEIZURE = 10, 0.2  # In multiples of the patient's own rate.
 
 
 def forecast_seizures(
@@ -163,6 +164,8 @@ def _steps(record: Record, step: int, ahead: int) -> Ticks:
 
 
 def _forecast(record: Record, method: Method, times: Ticks, lead: int, window: int) -> Floats:
+    # A table's own change of offset dates from its next row, which may be a seizure yet to come.
+    record = replace(record, clock=Clock(record.clock.kind, record.clock.zone))
     outlook = Outlook(record, lead, max(window, _SHORTEST_WINDOW), int(times[-1]))
     return _chance(_METHODS[method](outlook, times), window)
 
@@ -190,7 +193,20 @@ def _time_of_day(outlook: Outlook, times: Ticks) -> Floats:
 
 def _combined(outlook: Outlook, times: Ticks) -> Floats:
     terms = [clock_term(outlook), *history_terms(outlook), *sleep_terms(outlook)]
-    return np.exp(log_rates(outlook, terms, list(_markers(outlook)), times))
+    rates = np.exp(log_rates(outlook, terms, list(_markers(outlook)), times))
+    return np.asarray(rates / np.hypot(1, rates / _ceiling(outlook, times)))
+
+
+def _ceiling(outlook: Outlook, times: Ticks) -> Floats:
+    """The highest hourly rate that the seizures so far can vouch for.
+
+    The predictors' effects multiply, so when several peak together they overshoot anything seen.
+    """
+    windows = Windows.of(outlook)
+    over = windows.over_by(times, outlook)
+    seized, hours = (np.append(0, np.cumsum(x))[over] for x in (windows.seized, windows.hours))
+    own_rate = (seized + 1) / (hours + 1 / USUAL_RATE)
+    return np.asarray((_CEILING + _CEILING_PER_SEIZURE * seized) * own_rate)
 
 
 def _markers(outlook: Outlook) -> Iterator[list[Term]]:

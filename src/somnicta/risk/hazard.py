@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isqrt
 from typing import Self
 
 import numpy as np
@@ -67,8 +68,10 @@ def log_rates(
     refits = np.unique(np.append(0, np.ceil(_GROWTH**rounds))).astype(np.int64)
     due = refits[np.searchsorted(refits, age, side="right") - 1]
     result = np.empty(len(times))
-    for first, last in zip(*equal_runs(due), strict=True):
-        model.refit(outlook.record.start + due[first] * unit)
+    for turn, (first, last) in enumerate(zip(*equal_runs(due), strict=True)):
+        # Many markers make a fit dear, and are held so tightly that their weights move slowly.
+        if turn % max(isqrt(model.n_markers // _FREE_MARKERS), 1) == 0:
+            model.refit(outlook.record.start + due[first] * unit)
         for start in range(first, last, _CHUNK):
             chunk = slice(start, min(start + _CHUNK, last))
             result[chunk] = model.predict(times[chunk])
@@ -99,6 +102,11 @@ class _Model:
         self._active_rows = self._rows.compress(self._active, axis=1)
         self._weights = np.where(self._active, self._means, 0)
 
+    @property
+    def n_markers(self) -> int:
+        """The markers that had shown a value by the last fit."""
+        return int(np.count_nonzero(np.unique(self._marker[self._active])))
+
     def predict(self, times: Ticks) -> Floats:
         rows = self._predictors(times).compress(self._active, axis=1)
         return np.asarray((rows * self._weights[self._active]).sum(axis=1))
@@ -113,8 +121,7 @@ class _Model:
         trust = np.full(len(active), evidence / (evidence + _HALF_TRUST))
         trust[0] = 1
         # Many markers share the freedom of a few, or else their noise would add up.
-        markers = int(np.count_nonzero(np.unique(self._marker[active])))
-        share = np.where(self._marker > 0, _FREE_MARKERS / max(markers, _FREE_MARKERS), 1)
+        share = np.where(self._marker > 0, _FREE_MARKERS / max(self.n_markers, _FREE_MARKERS), 1)
         self._weights[active] = _most_probable(
             self._active_rows[:count],
             _Outcomes(seized, np.log(self._windows.hours[:count]), counts),

@@ -12,7 +12,7 @@ import numpy as np
 from somnicta.core.arrays import Floats
 from somnicta.core.intervals import Intervals
 from somnicta.core.time import DAY, HOUR, Ticks
-from somnicta.risk.course import HOURS_PER_DAY, ratio
+from somnicta.risk.course import HOURS_PER_DAY, per_weight
 from somnicta.risk.terms import (
     PERIODS,
     Outlook,
@@ -181,13 +181,13 @@ class _Marker:
         values -= values[0]  # A constant marker then gives exact zeros, not rounding noise.
         hours, size = np.searchsorted(outlook.hours, times), len(outlook.hours)
         counts = np.bincount(hours, minlength=size)[:size]
-        means = ratio(np.bincount(hours, values, size)[:size], counts)
+        means = per_weight(np.bincount(hours, values, size)[:size], counts)
         seen = (counts > 0) * 1.0
         weight = fading_sum(seen, _SEASON)
         self._outlook, self._times, self._values = outlook, times, values
-        self._centre = ratio(fading_sum(means, _SEASON), weight)
+        self._centre = per_weight(fading_sum(means, _SEASON), weight)
         distances = seen * np.abs(means - self._centre)
-        self._spread = 1.25 * ratio(fading_sum(distances, _SEASON), weight)
+        self._spread = 1.25 * per_weight(fading_sum(distances, _SEASON), weight)
         self._spacing = np.maximum((times - times[0]) / np.maximum(np.arange(len(times)), 1), HOUR)
         self.fresh = self._latest(outlook.hours)[1]
         held = self.at(outlook.hours)
@@ -214,7 +214,7 @@ def _stage_terms(outlook: Outlook, stage: Intervals, staged: Intervals) -> list[
     hours = outlook.hours
     shares, covered = (each.overlap(hours - HOUR, hours) / HOUR for each in (stage, staged))
     # What this hour of the day usually holds stands in wherever nothing is staged, as it is ahead.
-    usual = ratio(sums_by_time_of_day(shares), sums_by_time_of_day(covered))
+    usual = per_weight(sums_by_time_of_day(shares), sums_by_time_of_day(covered))
     filled = shares + (1 - covered) * usual
     overall = running_mean(shares, covered)
     past_day = fading_mean(filled - overall, HOURS_PER_DAY)

@@ -15,6 +15,7 @@ from somnicta.core.plain import number, plain, text_table
 from somnicta.core.stages import AWAKE, UNKNOWN
 from somnicta.core.time import DAY, HOUR, Ticks
 from somnicta.forecasting.estimates import SIGNIFICANCE, rate_interval, surrogate_p
+from somnicta.forecasting.nulls import check_seed
 from somnicta.forecasting.states import States
 from somnicta.risk.record import Record
 
@@ -130,6 +131,7 @@ def seizures_by_state(
 
 def states_in(record: Record, hypnogram: Hypnogram, seed: int) -> StateRisk:
     """`seizures_by_state` for a record."""
+    check_seed(seed)
     states = States.of(hypnogram, record.recorded, record.clock)
     hours = {name: time.total / HOUR for name, time in states.times.items() if name != UNKNOWN}
     reference = AWAKE if hours.get(AWAKE) else max(hours, key=hours.__getitem__)
