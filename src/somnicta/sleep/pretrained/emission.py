@@ -8,6 +8,7 @@ import numpy as np
 
 from somnicta.core.arrays import Floats, Mask
 from somnicta.core.errors import SomnictaError
+from somnicta.core.stages import AWAKE, STAGES
 from somnicta.core.state import storable
 from somnicta.features.wavelets import TABLE_COLUMNS
 from somnicta.sleep.context import overlapping_blocks
@@ -15,9 +16,12 @@ from somnicta.sleep.emission import Evidence, Rows, TrainingSet
 from somnicta.sleep.pretrained.correction import CUE_REACH, cues_of, fit_correction
 from somnicta.sleep.pretrained.ensemble import Networks
 from somnicta.sleep.pretrained.measures import is_noise, measure
+from somnicta.sleep.pretrained.monotony import monotony
 from somnicta.sleep.pretrained.refinement import refine
 
 _BLOCK = 8192  # Rows worked on at once.
+_WAKE = STAGES.index(AWAKE)
+_MONOTONY = 4.0  # What hours without change add to the log odds of wake.
 _FARTHEST = 18.0  # From the usual shape, in SD. One scalp epoch in 10,000 lies beyond 12.
 
 
@@ -77,8 +81,11 @@ class ScalpEmission:
         for own, wide, inner in overlapping_blocks(len(measures), _BLOCK, self.memory):
             shapes, trusted = self.networks.shape(measures[wide]), usable[wide]
             opinion = self.networks.opinion(measures[wide], trusted, causal=causal, timed=timed)
-            odds = opinion.odds[inner]
             cues = cues_of(opinion, shapes, trusted, causal=causal)[inner]
+            odds = opinion.odds[inner]
+            if timed:
+                unchanged = monotony(measures[wide], trusted, causal=causal)[inner]
+                odds[:, _WAKE] += _MONOTONY * unchanged
             if self.corrections:
                 odds += cues @ self.corrections[causal]
             yield _Block(own, odds, cues)
