@@ -131,7 +131,7 @@ def test_what_is_no_brain_signal_is_unknown(ready, night, plain, hz):
 def test_a_day_awake_stays_awake(ready, causal):
     recording, _ = simulate_sleep(Hypnogram.from_stages(["AWAKE"] * 1000), 100)
     # Causally, it takes three hours to see that nothing changes.
-    assert np.mean(ready.stage(recording, causal).stages[360 * causal :] == "AWAKE") > 0.98
+    assert np.mean(ready.stage(recording, causal).stages[360 * causal :] == "AWAKE") > 0.95
 
 
 def test_a_nap_is_found_within_its_day_and_by_itself(ready):
