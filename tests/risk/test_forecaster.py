@@ -263,9 +263,9 @@ def test_many_markers_are_learned_and_see_nothing_ahead():
     assert late_area(whole, patient.onsets, HOUR) > 0.95
 
 
-def test_thirty_seizures_vouch_for_at_most_sixteen_times_the_own_rate():
+def test_a_marker_that_never_fails_earns_a_high_probability():
     onsets = np.random.default_rng(0).choice(200 * 24, 30, replace=False) * HOUR + 60
     signal = pd.DataFrame({"time": np.arange(200 * 24) * HOUR})
     signal["x"] = np.random.default_rng(1).normal(size=4800) + 9 * signal.time.isin(onsets - 60)
     late = forecast_seizures(onsets, [(0, 200 * DAY)], step="1h", signal=signal).probability[-960:]
-    assert 10 * 30 / 4800 < late.max() < 17 * 30 / 4800
+    assert late.max() > 0.5

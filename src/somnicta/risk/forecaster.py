@@ -33,7 +33,6 @@ MAX_STEPS = 5_000_000
 _AVERAGED = 90 * DAY
 _SHORTEST_WINDOW = MINUTE
 _LEAST, _MOST = 1e-9, 0.999
-_CEILING, _CEILING_PER_SEIZURE = 10, 0.2  # In multiples of the patient's own rate.
 
 
 def forecast_seizures(
@@ -193,20 +192,7 @@ def _time_of_day(outlook: Outlook, times: Ticks) -> Floats:
 
 def _combined(outlook: Outlook, times: Ticks) -> Floats:
     terms = [clock_term(outlook), *history_terms(outlook), *sleep_terms(outlook)]
-    rates = np.exp(log_rates(outlook, terms, list(_markers(outlook)), times))
-    return np.asarray(rates / np.hypot(1, rates / _ceiling(outlook, times)))
-
-
-def _ceiling(outlook: Outlook, times: Ticks) -> Floats:
-    """The highest hourly rate that the seizures so far can vouch for.
-
-    The predictors' effects multiply, so when several peak together they overshoot anything seen.
-    """
-    windows = Windows.of(outlook)
-    over = windows.over_by(times, outlook)
-    seized, hours = (np.append(0, np.cumsum(x))[over] for x in (windows.seized, windows.hours))
-    own_rate = (seized + 1) / (hours + 1 / USUAL_RATE)
-    return np.asarray((_CEILING + _CEILING_PER_SEIZURE * seized) * own_rate)
+    return np.exp(log_rates(outlook, terms, list(_markers(outlook)), times))
 
 
 def _markers(outlook: Outlook) -> Iterator[list[Term]]:
