@@ -57,3 +57,9 @@ def test_a_zoned_clock_never_joins_a_bare_one():
     clocks = {"a": to_ticks([datetime.now(UTC)])[1], "b": to_ticks([datetime(2024, 1, 1)])[1]}
     with pytest.raises(SomnictaError, match="zone"):
         common_clock(clocks)
+
+
+def test_time_of_day_follows_the_offsets_of_daylight_saving():
+    noons = ["2024-01-05T12:00+01:00", "2024-07-05T12:00+02:00", "2024-12-05T12:00+01:00"]
+    ticks, clock = to_ticks([datetime.fromisoformat(noon) for noon in noons])
+    assert (clock.wall(ticks) % DAY).tolist() == [DAY // 2] * 3

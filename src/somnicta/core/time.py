@@ -5,12 +5,13 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from somnicta.core.arrays import equal_runs
 from somnicta.core.errors import SomnictaError
 
 Ticks = NDArray[np.int64]
@@ -25,6 +26,7 @@ DAY = 24 * HOUR
 _TICK = timedelta(microseconds=1)
 _ORIGIN = datetime(1970, 1, 1)
 _MAX_SECONDS = 1e12  # Leaves room to add a few such values within 64 bits.
+_SHORTEST_SEASON = 28 * DAY
 _UNITS = {
     **dict.fromkeys(["ms"], SECOND // 1000),
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], SECOND),
@@ -54,10 +56,26 @@ class Clock:
         zone, and ``"zoned"`` from 1970 in UTC.
     zone
         The zone in which a zoned clock is shown and its time of day is read.
+    seasons
+        Where no zone is named but the offsets from UTC show daylight saving: the first tick
+        seen under each offset, and that offset.
     """
 
     kind: Literal["seconds", "bare", "zoned"] = "seconds"
     zone: tzinfo | None = None
+    seasons: tuple[tuple[int, int], ...] = ()
+
+    @classmethod
+    def of_offsets(cls, ticks: Ticks, offsets: Ticks) -> "Clock":
+        """The clock of times that each give their offset from UTC, in ticks, but name no zone."""
+        zone = timezone(int(offsets[0]) * _TICK) if offsets[0] else UTC
+        order = np.argsort(ticks, kind="stable")
+        firsts = order[equal_runs(offsets[order])[0]]
+        # Offsets that keep changing are those of several patients or devices, not of seasons.
+        if len(firsts) == 1 or (np.diff(ticks[firsts[1:]]) < _SHORTEST_SEASON).any():
+            return cls("zoned", zone)
+        seasons = zip(ticks[firsts].tolist(), offsets[firsts].tolist(), strict=True)
+        return cls("zoned", zone, tuple(seasons))
 
     def moment(self, tick: int) -> datetime:
         """The date and time of one tick."""
@@ -77,6 +95,9 @@ class Clock:
         """Ticks on the local wall clock, whose remainder by `DAY` is the time of day."""
         if self.zone is None:
             return ticks
+        if self.seasons:
+            starts, shifts = np.array(self.seasons, dtype=np.int64).T
+            return np.asarray(ticks + shifts[np.searchsorted(starts[1:], ticks, side="right")])
         # Zones change their offset on a quarter hour, so one look-up serves each quarter.
         quarters, which = np.unique(ticks // (15 * MINUTE), return_inverse=True)
         offsets = [self.moment(quarter * 15 * MINUTE).utcoffset() for quarter in quarters.tolist()]
@@ -99,7 +120,8 @@ def common_clock(clocks: Mapping[str, Clock | None]) -> Clock:
             )
     # A named zone knows its daylight saving, which a fixed offset does not.
     named = [clock for _, clock in known if clock.zone and clock.zone.utcoffset(None) is None]
-    return next(iter(named or [clock for _, clock in known]), Clock())
+    seasonal = [clock for _, clock in known if clock.seasons]
+    return next(iter(named or seasonal or [clock for _, clock in known]), Clock())
 
 
 def duration_ticks(value: Duration, name: str = "The duration", *, positive: bool = False) -> int:
@@ -165,7 +187,17 @@ def to_ticks(values: Any, name: str = "the times") -> tuple[Ticks, Clock | None]
     if len(kinds) > 1:
         mixed = " with ".join(_CLOCK_NAMES[kind] for kind in kinds)
         raise SomnictaError(f"Times in {name} mix {mixed}. Give them all the same kind of time.")
-    return np.array([tick for tick, _ in pairs], dtype=np.int64).reshape(array.shape), pairs[0][1]
+    ticks = np.array([tick for tick, _ in pairs], dtype=np.int64)
+    return ticks.reshape(array.shape), _shared_clock(ticks, [clock for _, clock in pairs])
+
+
+def _shared_clock(ticks: Ticks, clocks: list[Clock]) -> Clock:
+    """One clock for times that each came with their own, all of one kind."""
+    fixed = [clock.zone.utcoffset(None) if clock.zone else None for clock in clocks]
+    offsets = [offset // _TICK for offset in fixed if offset is not None]
+    if len(offsets) < len(clocks):
+        return clocks[fixed.index(None)]
+    return Clock.of_offsets(ticks, np.array(offsets, dtype=np.int64))
 
 
 def _seconds(value: Duration) -> float:

@@ -1,34 +1,17 @@
 """From dates and times as written to ticks on one clock, across daylight saving."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import datetime, timedelta, tzinfo
 
 import numpy as np
 
-from somnicta.core.arrays import equal_runs, true_runs
+from somnicta.core.arrays import true_runs
 from somnicta.core.errors import warn
-from somnicta.core.time import DAY, MINUTE, Clock, Ticks
+from somnicta.core.time import MINUTE, Clock, Ticks
 from somnicta.io.tables.cells import CellError
 from somnicta.io.tables.dates import Stamps
 
 _TICK = timedelta(microseconds=1)
 _QUARTER = 15 * MINUTE
-_SHORTEST_SEASON = 28 * DAY
-
-
-@dataclass(frozen=True)
-class _SeasonalClock(Clock):
-    """The clock of a table that names no zone, but whose offsets show daylight saving.
-
-    `offsets` holds the first offset from UTC, and then the one from each of the `changes` on.
-    """
-
-    changes: tuple[int, ...] = ()
-    offsets: tuple[int, ...] = ()
-
-    def wall(self, ticks: Ticks) -> Ticks:
-        seasons = np.searchsorted(self.changes, ticks, side="right")
-        return np.asarray(ticks + np.take(self.offsets, seasons))
 
 
 def on_clock(
@@ -53,24 +36,13 @@ def on_clock(
         raise CellError(
             int(np.argmax(bare)), "has no zone, but other rows have one. Give --timezone."
         )
-    return ticks, _clock_of_offsets(ticks, stamps.offsets, name)
-
-
-def _clock_of_offsets(ticks: Ticks, offsets: Ticks, name: str) -> Clock:
-    zone = timezone(int(offsets[0]) * _TICK) if offsets[0] else UTC
-    if (offsets == offsets[0]).all():
-        return Clock("zoned", zone)
-    warn(
-        f"The offset from UTC changes within {name}. Times are exact, but time of day may be "
-        f"read in {zone} throughout. Give --timezone to follow daylight saving."
-    )
-    order = np.argsort(ticks, kind="stable")
-    firsts = order[equal_runs(offsets[order])[0]]
-    changes = ticks[firsts[1:]]
-    # Offsets that keep changing are those of several patients or devices, not of seasons.
-    if (np.diff(changes) < _SHORTEST_SEASON).any():
-        return Clock("zoned", zone)
-    return _SeasonalClock("zoned", zone, tuple(changes.tolist()), tuple(offsets[firsts].tolist()))
+    clock = Clock.of_offsets(ticks, stamps.offsets)
+    if np.ptp(stamps.offsets):
+        warn(
+            f"The offset from UTC changes within {name}. Times are exact, but time of day may be "
+            f"read in {clock.zone} throughout. Give --timezone to follow daylight saving."
+        )
+    return ticks, clock
 
 
 def _from_wall(wall: Ticks, zone: tzinfo) -> Ticks:
