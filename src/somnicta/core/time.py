@@ -26,6 +26,7 @@ DAY = 24 * HOUR
 _TICK = timedelta(microseconds=1)
 _ORIGIN = datetime(1970, 1, 1)
 _MAX_SECONDS = 1e12  # Leaves room to add a few such values within 64 bits.
+_BLOCK = 2**15
 _SHORTEST_SEASON = 28 * DAY
 _UNITS = {
     **dict.fromkeys(["ms"], SECOND // 1000),
@@ -96,8 +97,8 @@ class Clock:
         if self.zone is None:
             return ticks
         if self.seasons:
-            starts, shifts = np.array(self.seasons, dtype=np.int64).T
-            return np.asarray(ticks + shifts[np.searchsorted(starts[1:], ticks, side="right")])
+            starts, seasonal = np.array(self.seasons, dtype=np.int64).T
+            return np.asarray(ticks + seasonal[np.searchsorted(starts[1:], ticks, side="right")])
         # Zones change their offset on a quarter hour, so one look-up serves each quarter.
         quarters, which = np.unique(ticks // (15 * MINUTE), return_inverse=True)
         offsets = [self.moment(quarter * 15 * MINUTE).utcoffset() for quarter in quarters.tolist()]
@@ -224,8 +225,11 @@ def _from_seconds(seconds: NDArray[Any], name: str) -> Ticks:
         raise SomnictaError(f"One of {name} is {stray}, which is no time in seconds. Remove it.")
     if seconds.dtype.kind != "f":
         return seconds.astype(np.int64) * np.int64(SECOND)
-    ticks: Ticks = np.rint(np.multiply(seconds, SECOND, dtype=np.float64)).astype(np.int64)
-    return ticks
+    # Years of times are converted in parts, which spares two temporary copies of them.
+    flat, ticks = seconds.ravel(), np.empty(seconds.size, dtype=np.int64)
+    for part in (slice(first, first + _BLOCK) for first in range(0, flat.size, _BLOCK)):
+        ticks[part] = np.rint(np.multiply(flat[part], SECOND, dtype=np.float64))
+    return ticks.reshape(seconds.shape)
 
 
 def _counted(values: NDArray[Any], name: str) -> Ticks:
