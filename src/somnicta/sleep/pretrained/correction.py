@@ -9,8 +9,10 @@ from somnicta.sleep.pretrained.ensemble import Opinion
 CUE_REACH = 6
 """How many rows back or ahead the cues of a row look."""
 
-_PENALTY = 60.0
-_LASTING = 0.65  # Part of what one night teaches holds only for its scorer and its electrodes.
+_PENALTY = 15.0
+# Much of what one night teaches holds only for its scorer and its electrodes, so a correction
+# counts for half when it rests on this many nights.
+_FEW_NIGHTS = 1.5
 _BOUND = 4.0  # Standard deviations.
 
 
@@ -31,7 +33,9 @@ def cues_of(opinion: Opinion, shapes: Floats, usable: Mask, *, causal: bool) -> 
     )
 
 
-def fit_correction(cues: Floats, odds: Floats, codes: Integers, n_channels: int) -> Floats:
+def fit_correction(
+    cues: Floats, odds: Floats, codes: Integers, *, n_channels: int, n_nights: int
+) -> Floats:
     """Weights of shape (cues, stages), by logistic regression that is shrunk towards none.
 
     Labels that the networks already expect teach nothing, so a few cannot unlearn the rest.
@@ -48,4 +52,4 @@ def fit_correction(cues: Floats, odds: Floats, codes: Integers, n_channels: int)
         return float(loss), penalty * flat + (cues.T @ (fitted - truth)).ravel()
 
     best = minimize(cost, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B")
-    return _LASTING * best.x.reshape(shape)
+    return n_nights / (n_nights + _FEW_NIGHTS) * best.x.reshape(shape)

@@ -104,4 +104,5 @@ class ScalpEmission:
                 "None of the labelled epochs looks like scalp EEG, so the ready-trained model "
                 "cannot adapt to them. Check the channel, or train a model of your own."
             )
-        return fit_correction(cues, odds, codes, training.n_channels)
+        nights = sum(bool((own >= 0).any()) for own in training.codes)
+        return fit_correction(cues, odds, codes, n_channels=training.n_channels, n_nights=nights)
