@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/ready_accuracy.py [FOLDER]
 
-Training the five folds needs PyTorch and about 12 minutes. FOLDER keeps them for the next run.
+Training the five folds needs PyTorch and about 17 minutes. FOLDER keeps them for the next run.
 """
 
 import sys
