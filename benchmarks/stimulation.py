@@ -8,6 +8,7 @@ artefact of ten times its root mean square. "ready" is the ready-trained model.
 
 import sys
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 from harness import best_time, data, report
@@ -23,7 +24,14 @@ SHAPES = {
     "biphasic, filtered": Pulse(sampling="filtered"),
     "monophasic, 10 ms tail": Pulse(biphasic=False, tail=0.01, restart=True),
     "on the nearest sample": Pulse(sampling="rounded", restart=True),
+    "filtered, 0.13% fast": Pulse(sampling="filtered", clock_error=0.0013),
+}
+HARD = {
+    "aliased, 0.002% fast": Pulse(clock_error=0.00002),
+    "aliased, 0.02% fast": Pulse(clock_error=0.0002),
     "aliased, 0.13% fast": Pulse(clock_error=0.0013),
+    "aliased, heights vary by 3%": Pulse(wander=0.03),
+    "filtered, 0.02% fast, by 3%": Pulse(sampling="filtered", clock_error=0.0002, wander=0.03),
 }
 
 night = somnicta.read_recording(data() / "sleep/ucddb018.edf")
@@ -63,15 +71,34 @@ def fit_folds(method):
     return [somnicta.SleepStager(method).fit(night, replace(labels, stages=s)) for s in hidden]
 
 
-def kappas(fitted, recording, stimulation=None):
+def held_out_stages(fitted, recording, stimulation=None):
     together = Together(tuple(dict.fromkeys(stagers[0].model.recipe for stagers in fitted)))
     table, found = extract(recording, together, stimulation=stimulation), []
     for stagers in fitted:
         own = together.part(table, stagers[0].model.recipe)
         staged = np.array([stager.stage(own).stages for stager in stagers])
-        held_out = staged[folds % len(stagers), np.arange(len(labels))]
-        found.append(cohen_kappa(labels.stages, held_out))
+        found.append(staged[folds % len(stagers), np.arange(len(labels))])
     return np.array(found)
+
+
+def kappas(fitted, *case):
+    return np.array([cohen_kappa(labels.stages, found) for found in held_out_stages(fitted, *case)])
+
+
+def wrong_and_unknown(fitted, *case):
+    """The percentages of the epochs that each method stages wrongly, and leaves UNKNOWN."""
+    found = held_out_stages(fitted, *case)
+    unknown = found == "UNKNOWN"
+    shares = 100 * np.mean([(found != labels.stages) & ~unknown, unknown], axis=2)
+    return [f"{wrong:.0f} / {unstaged:.0f}" for wrong, unstaged in shares.T]
+
+
+def print_hard_cases(methods, fitted):
+    print(f"{'Wrong / UNKNOWN, % of epochs':<52}", *(f"{m:>12}" for m in methods))
+    print(f"{'no artefact':<52}", *(f"{cell:>12}" for cell in wrong_and_unknown(fitted, night)))
+    for (name, pulse), hz in product(HARD.items(), FREQUENCIES):
+        cells = wrong_and_unknown(fitted, stimulated(hz, pulse), hz)
+        print(f"{f'{name}: {hz} Hz':<52}", *(f"{cell:>12}" for cell in cells), flush=True)
 
 
 def stimulated(stimulation, pulse=None):
@@ -101,6 +128,7 @@ def main(methods):
         cycled = [stimulated(cycling(hz), pulse) for hz in FREQUENCIES]
         print_loss(f"{name}: schedule", zip(cycled, map(cycling, FREQUENCIES), strict=True))
         print_loss(f"{name}: cycling, one frequency", zip(cycled, FREQUENCIES, strict=True))
+    print_hard_cases(methods, fitted)
     for name, case in {
         "no stimulation": (night, None),
         "7 Hz, schedule": (stimulated(cycling(7)), cycling(7)),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import resample_poly
 
 from somnicta import Recording, SleepStager, read_hypnogram, read_recording
 from somnicta.core.features import Fault
@@ -64,6 +65,50 @@ def test_band_powers_are_restored(frequency, sampling, shape):
 def test_the_true_frequency_may_differ_from_the_stated_one(frequency, sampling, limit):
     signal = stimulated(frequency, sampling=sampling, clock_error=-0.0031)
     assert error_in_decibels(cleaned(signal, frequency)[0]) < limit
+
+
+@pytest.mark.parametrize("frequency", [2, 7, 7.3])
+@pytest.mark.parametrize("sampling", ["filtered", "aliased", "rounded"])
+def test_slow_pulses_may_differ_in_height(frequency, sampling):
+    epochs, faults = cleaned(stimulated(frequency, sampling=sampling, wander=0.05), frequency)
+    assert not faults.any()
+    assert error_in_decibels(epochs) < 1
+
+
+def test_lines_too_dense_to_stand_out_are_mostly_removed():
+    epochs, faults = cleaned(stimulated(2, clock_error=0.0013), 2)
+    kept = faults == 0
+    assert kept.mean() > 0.8
+    assert error_in_decibels(epochs[kept], EEG.reshape(COUNT, -1)[kept]) < 1
+
+
+@pytest.mark.parametrize(
+    ("frequency", "shape"),
+    [
+        (2, {"clock_error": 0.0002}),
+        (72.5, {"wander": 0.1}),
+        (145, {"wander": 0.1, "sampling": "filtered"}),
+    ],
+)
+def test_an_epoch_whose_pulses_remain_is_an_artefact(frequency, shape):
+    _, faults = cleaned(stimulated(frequency, **shape), frequency)
+    assert faults.tolist() == [Fault.ARTEFACT] * COUNT
+
+
+def test_pulses_that_remain_in_part_of_an_epoch_cost_only_that_part():
+    rows = [(40, 10, 72.5)]
+    epochs, faults = cleaned(stimulated(rows, wander=0.1), rows)
+    assert not faults.any()
+    assert np.isnan(epochs[1, 10 * FS : 20 * FS]).all()
+    assert error_in_decibels(epochs) < 1
+
+
+def test_residue_far_above_the_sleep_rhythms_is_no_fault():
+    eeg = resample_poly(EEG[: 30 * FS], 8, 1)
+    signal = stimulated(2, eeg, 8 * FS, sampling="filtered", clock_error=0.0002)
+    epochs, faults = cleaned(signal, 2, 8 * FS)
+    assert not faults.any()
+    assert error_in_decibels(epochs, eeg, 8 * FS) < 0.6
 
 
 @pytest.mark.parametrize("fs", [50, 250, 1000])

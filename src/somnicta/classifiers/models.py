@@ -114,7 +114,8 @@ class KDEBayesianModel(EpochClassifier):
 
     def _window(self) -> tuple[int, float]:
         check_option("smoothing", self.smoothing, get_args(Smoothing))
-        if not (self.window_smooth_n >= 1 and self.window_smooth_n % 1 == 0 < self.window_std):
+        whole = self.window_smooth_n >= 1 and self.window_smooth_n % 1 == 0
+        if not (whole and self.window_std > 0):
             raise SomnictaError(
                 f"window_smooth_n is {self.window_smooth_n} and window_std is {self.window_std}. "
                 "The first must be a whole number from 1, and the second above 0."

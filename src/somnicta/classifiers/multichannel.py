@@ -12,7 +12,7 @@ from somnicta.classifiers.inputs import Timeline, check_option
 from somnicta.core.arrays import Floats, Integers, Mask
 from somnicta.core.errors import SomnictaError, quoted
 from somnicta.sleep.published.rejection import FloorRule
-from somnicta.sleep.published.scorer import Design
+from somnicta.sleep.published.scorer import Design, Family
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -51,10 +51,10 @@ class MultiChannelMVGaussBayesClassifier(EpochClassifier):
         stimulation: float | None = None,
     ) -> tuple[Floats, Any]:
         """As `KDEBayesianModel.extract_features_bulk`, but every rate must be the model's `fs`."""
-        for rate in np.setdiff1d(fsamp_list, [self.fs]):
+        if others := np.setdiff1d(fsamp_list, [self.fs]).tolist():
             raise SomnictaError(
-                f"An epoch is sampled at {rate:g} Hz, but the model's fs is {self.fs:g} Hz. "
-                f"Make the model with fs={rate:g}."
+                f"An epoch is sampled at {others[0]:g} Hz, but the model's fs is {self.fs:g} Hz. "
+                f"Make the model with fs={others[0]:g}."
             )
         return super().extract_features_bulk(
             list_of_signals, fsamp_list, return_names, checked=checked, stimulation=stimulation
@@ -62,8 +62,7 @@ class MultiChannelMVGaussBayesClassifier(EpochClassifier):
 
     def _design(self, rule: FloorRule) -> Design:
         check_option("covariance", self.covariance, ["full", "diagonal"])
-        family: Literal["gaussian", "naive-bayes"]
-        family = "gaussian" if self.covariance == "full" else "naive-bayes"
+        family: Family = "gaussian" if self.covariance == "full" else "naive-bayes"
         return Design(family, None, self.regularize, rule)
 
     def _fit_decoding(self, rows: Floats, codes: Integers, timeline: Timeline | None) -> None:

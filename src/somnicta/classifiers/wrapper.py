@@ -110,8 +110,8 @@ class SleepClassifierWrapper:
                 f'"annotation" and "freq" of each of the {count} epochs.'
             )
         frequencies = pd.to_numeric(df["freq"], errors="coerce").to_numpy(np.float64)
-        for value in df["freq"][~(np.isfinite(frequencies) & (frequencies >= 0))]:
-            raise SomnictaError(f'A "freq" is {value!r}. Give a number in Hz, or 0 for off.')
+        if wrong := df["freq"][~(np.isfinite(frequencies) & (frequencies >= 0))].tolist():
+            raise SomnictaError(f'A "freq" is {wrong[0]!r}. Give a number in Hz, or 0 for off.')
         labels = stage_names(df["annotation"].to_numpy())
         return np.where(labels == "N1", _N1_BECOMES[self.n1], labels), frequencies
 

@@ -100,13 +100,19 @@ def at_rates(spectrum: Floats, rates: ArrayLike) -> Floats:
     return spectrum[np.rint(alias(rates) * (2 * spectrum.size - 2)).astype(np.int64)]
 
 
-def true_rate(prominence: Floats, stated: float) -> float:
-    """The frequency near the stated one whose harmonics stand out most."""
-    evidence = np.sqrt(np.sqrt(prominence))
+def folding_rate(signal: Floats, stated: float) -> float:
+    """The frequency near the stated one whose harmonics hold most of a signal's power."""
+    return true_rate(
+        np.abs(np.fft.rfft(signal, _PADDING * _quick_length(signal.size))) ** 2, stated
+    )
+
+
+def true_rate(evidence: Floats, stated: float) -> float:
+    """The frequency near the stated one whose harmonics gather most evidence from a spectrum."""
     rate, reach = stated, min(TOLERANCE * stated, 0.02)
     # Each round sharpens the last: higher harmonics move further for the same change.
     for count in (12, 48):
-        step = 1 / (2 * prominence.size * count)
+        step = 1 / (2 * evidence.size * count)
         offsets = np.arange(-math.ceil(reach / step), math.ceil(reach / step) + 1) * step
         harmonics = np.arange(1, count + 1)
         scores = at_rates(evidence, np.outer(rate + offsets, harmonics)) @ (1 / harmonics)

@@ -7,61 +7,52 @@ and the one that explains most is used:
 - any other frequency: sinusoids at the harmonics and aliases that stand out;
 - sharp edges that no filter has rounded, whose aliases are countless: straight pieces over phase.
 
+Slow pulses are then scaled one by one. If part of them is still left, a slower second try follows.
+
 All work on the steps from each sample to the next. Steps of EEG have a nearly level spectrum, so
 that slow waves do not leak into the estimate. Frequencies are in cycles per sample.
 """
 
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from somnicta.core.arrays import Floats, Integers, Mask
 from somnicta.features import lines
+from somnicta.features.pulse_fit import (
+    Fit,
+    local_size,
+    locked_share,
+    loudness,
+    settles,
+    typical_size,
+    with_gain,
+    with_heights,
+)
+from somnicta.features.sinusoids import Sinusoids
 
-Amplitudes = NDArray[np.complex64]
-
-_PARTS = 30
 _ROUNDS = 6
-_SLOW = 17  # Samples.
+_WORTH_A_ROUND = 0.02  # Share of the power left that a better frequency would remove.
+_SLOW = 17  # Samples over which the slow part of a fit is smoothed.
 _MANY_REPEATS = 6
+_SLOW_TRAIN = 1 / 6  # Faster pulses cannot be told apart, and so not scaled one by one.
 _FEW_LINES = 0.04  # Parameters per sample.
 _PIECE = 96  # Samples in a straight piece, before it is split.
 _PIECES_HANDICAP = 0.25  # Pieces can also absorb bursts of EEG, so they must win clearly or be few.
 
-
-@dataclass(frozen=True, eq=False)
-class _Fit:
-    """An artefact, what it leaves (0 where unknown), its number of parameters and its lines.
-
-    `spectrum` is the local spectrum of what is left, if fitting has already needed it.
-    """
-
-    artefact: Floats
-    residual: Floats
-    known: Mask
-    parameters: int
-    rates: Floats = field(default_factory=lambda: np.zeros(0))
-    spectrum: Floats | None = None
-
-    @cached_property
-    def share(self) -> float:
-        """The share of the signal's degrees of freedom that is left."""
-        return max(int(np.count_nonzero(self.known)) - self.parameters, 1) / self.known.size
-
-    @cached_property
-    def cost(self) -> float:
-        """Log of the cross-validated power left, taken part by part so that no burst rules it."""
-        counts = _part_sums(self.known)
-        power = _part_sums(self.residual**2)[counts > 0] / counts[counts > 0]
-        return float(np.log(power + 1e-30).mean()) - 2 * math.log(self.share)
+# For the second try:
+_MANY_PIECES = 0.08  # Parameters per sample.
+_WANDER = 0.05  # Share by which pulses may differ in height.
+_DENSE_LINES = 10  # Hz. Slower pulses can have more lines than the search for them can find.
+_SUSPECT = 0.2  # Share of the power left that is locked to the phase. Chance gives about 0.1.
+_CREEP = 0.5  # Samples by which pulses that seem to repeat are taken to move in a stretch.
 
 
-def artefact_steps(steps: Floats, rate: float) -> Floats | None:
-    """What to subtract from a signal's steps to remove and bridge the lines of a pulse train.
+def fit_artefact(steps: Floats, rate: float, fs: float) -> Fit | None:
+    """The artefact of a pulse train in a signal's steps.
 
     Parameters
     ----------
@@ -69,74 +60,109 @@ def artefact_steps(steps: Floats, rate: float) -> Floats | None:
         The change from each sample to the next, NaN where it is not to be used.
     rate
         The stated pulses per sample.
+    fs
+        Sampling frequency in Hz.
 
     Returns
     -------
-    numpy.ndarray or None
-        A value for every step, the unused ones too, or ``None`` if no line stands out.
+    Fit or None
+        The best fit, which covers the unused steps too, or ``None`` if no line stands out.
     """
-    known = ~np.isnan(steps)
-    steps = np.where(known, steps, 0)
-    fit = _fit_repeats(steps, known, rate)
-    if fit is None or not _needs_no_rival(fit):
-        fit = _best_fit(steps, known, rate, fit)
-    if fit is None:
-        return None
+    known, steps = ~np.isnan(steps), np.nan_to_num(steps)
+    repeats = _fit_repeats(steps, known, rate)
+    if repeats is not None and settles(repeats):  # The frequency is the stated one.
+        if _needs_no_rival(repeats):
+            return repeats
+        pieces = _fit_pieces(steps, known, rate)
+        if pieces.cost < repeats.cost and _needs_no_rival(pieces):
+            return pieces
+    fit = _best_fit(steps, known, rate, repeats)
+    if fit is None or not _suspect(fit, fs):
+        return fit
+    return _second_try(steps, rate, fs, [fit] if repeats is None else [fit, repeats])
+
+
+def shows_pulses(steps: Floats, rate: float) -> bool:
+    """Whether `fit_artefact` would find an artefact, which is quicker to tell than to fit it."""
+    known, steps = ~np.isnan(steps), np.nan_to_num(steps)
+    return _fit_repeats(steps, known, rate) is not None or _search(steps, rate)[2]
+
+
+def bridged_steps(fit: Fit) -> Floats:
+    """What to subtract from the steps to remove the artefact and refill its lines."""
+    if fit.rates is None:
+        return fit.artefact
     spectrum = (
         lines.local_spectrum(fit.residual, fit.share) if fit.spectrum is None else fit.spectrum
     )
     # The refill follows the signal's loudness. Scaling its steps instead would make it wander.
-    refill = np.cumsum(lines.bridging(spectrum, fit.rates, steps.size))
-    refill = (refill - refill.mean()) * np.sqrt(_loudness(fit.residual, known))
+    refill = np.cumsum(lines.bridging(spectrum, fit.rates, fit.known.size))
+    refill = (refill - refill.mean()) * np.sqrt(loudness(fit.residual, fit.known))
     return np.asarray(fit.artefact - np.diff(refill, prepend=refill[0]))
 
 
-def typical_size(values: Floats) -> float:
-    """The standard deviation of values about 0, taken from their median so as to ignore spikes."""
-    return 1.4826 * float(np.partition(np.abs(values), values.size // 2)[values.size // 2])
-
-
-def _needs_no_rival(fit: _Fit) -> bool:
+def _needs_no_rival(fit: Fit) -> bool:
     """Whether a few lines settle the matter. Very many may be standing in for a sharp edge."""
-    return fit.parameters < _FEW_LINES * fit.known.size and _settles(fit)
+    return fit.parameters < _FEW_LINES * fit.known.size and settles(fit)
 
 
-def _settles(fit: _Fit) -> bool:
-    """Whether a fit leaves no sign of the artefact."""
-    left, removed = fit.residual**2, fit.artefact**2
-    total, sixth = left.sum(), left.size // 6
-    ends, middle = left[:sixth].sum() + left[-sixth:].sum(), left[2 * sixth : -2 * sixth].sum()
-    misplaced_pulse = left.max() > max(0.05 * removed.max(), 40 * total / left.size)
-    left_at_pulses = left @ removed * left.size > 1.5 * total * removed.sum()
-    # A wrong frequency errs most at the ends.
-    if misplaced_pulse or left_at_pulses or ends > 4 * middle or total > 0.1 * removed.sum():
-        return False
-    # A drift of gain or of phase leaves, part by part, the artefact's own shape or its slope.
-    shapes = np.array([fit.artefact[1:-1], fit.artefact[2:] - fit.artefact[:-2]])
-    explained = _part_sums(shapes * fit.residual[1:-1]) ** 2 / (_part_sums(shapes**2) + 1e-30)
-    return bool(explained.sum() < 0.05 * total)
-
-
-def _best_fit(steps: Floats, known: Mask, stated: float, repeats: _Fit | None) -> _Fit | None:
+def _search(steps: Floats, stated: float) -> tuple[float, Floats, bool]:
+    """The true frequency, the fine prominence of the steps, and whether a train shows in them."""
     prominence = lines.fine_prominence(steps)
     # Narrow pulses have weak low harmonics, but their magnitude has strong ones.
     evidence = prominence + lines.fine_prominence(np.abs(steps))
-    rate = lines.true_rate(evidence, stated)
+    rate = lines.true_rate(np.sqrt(np.sqrt(evidence)), stated)
+    harmonics = _apart(np.arange(1, 49), rate, steps.size) * rate
+    return rate, prominence, lines.is_present(lines.at_rates(evidence, harmonics))
+
+
+def _best_fit(steps: Floats, known: Mask, stated: float, repeats: Fit | None) -> Fit | None:
+    rate, prominence, present = _search(steps, stated)
     fits = [] if repeats is None else [repeats]
-    if lines.is_present(
-        lines.at_rates(evidence, _apart(np.arange(1, 49), rate, steps.size) * rate)
-    ):
+    if present:
         sinusoids, rate = _fit_sinusoids(steps, known, rate, prominence)
         fits.append(sinusoids)
-    best = min(fits, key=lambda fit: fit.cost, default=None)
+    best = _cheapest(fits) if fits else None
     if best is None or _needs_no_rival(best):
         return best
-    best, pieces = _with_gain(best), _fit_pieces(steps, known, rate)
+    best, pieces = with_gain(best), _fit_pieces(steps, known, rate)
+    if rate <= _SLOW_TRAIN:
+        best = with_heights(best)
     handicap = _PIECES_HANDICAP * (2 * pieces.parameters > best.parameters)
     return pieces if pieces.cost + handicap < best.cost else best
 
 
-def _fit_repeats(steps: Floats, known: Mask, rate: float) -> _Fit | None:
+def _suspect(fit: Fit, fs: float) -> bool:
+    return locked_share(fit, fs) > _SUSPECT or _swallows(fit)
+
+
+def _swallows(fit: Fit) -> bool:
+    """Whether straight pieces are so many that they take in the pulses sample by sample."""
+    return fit.rates is None and fit.parameters > _MANY_PIECES * fit.known.size
+
+
+def _second_try(steps: Floats, stated: float, fs: float, earlier: list[Fit]) -> Fit:
+    """The best of further fits, which allow for uneven heights and a misjudged frequency."""
+    known = earlier[0].known
+    # Where pulses creep past the samples, beats can pass for harmonics and mislead the search.
+    folded = lines.folding_rate(np.abs(steps) - np.abs(steps[known]).mean() * known, stated)
+    sinusoids, rate = _fit_sinusoids(steps, known, folded, lines.fine_prominence(steps))
+    fits = [*earlier, sinusoids, _fit_pieces(steps, known, rate, _WANDER)]
+    if stated > _SLOW_TRAIN:
+        # Fast pulses leave too few clean samples, so to swallow them only hides the failure.
+        return _cheapest(fit for fit in fits if not _swallows(fit))
+    fits.append(_fit_pieces(steps, known, stated * (1 + _CREEP / steps.size), _WANDER))
+    best = _cheapest(map(with_heights, fits))
+    if stated * fs < _DENSE_LINES and _suspect(best, fs):
+        best = _cheapest([best, with_heights(_fit_all_harmonics(steps, known, rate))])
+    return best
+
+
+def _cheapest(fits: Iterable[Fit]) -> Fit:
+    return min(fits, key=lambda fit: fit.cost)
+
+
+def _fit_repeats(steps: Floats, known: Mask, rate: float) -> Fit | None:
     """The standing lines of the mean repeat, if the sampled pulses repeat at least twice."""
     period, place, bins = _repeat(rate, steps.size)
     count = int(np.count_nonzero(known))
@@ -144,7 +170,7 @@ def _fit_repeats(steps: Floats, known: Mask, rate: float) -> _Fit | None:
         return None
     mean = np.bincount(place, steps) / np.maximum(np.bincount(place, known), 1)
     if count >= _MANY_REPEATS * period:  # A plain mean would copy a burst into every repeat.
-        weights = known / _loudness((steps - mean[place]) * known, known)
+        weights = known / loudness((steps - mean[place]) * known, known)
         mean = np.bincount(place, weights * steps) / (np.bincount(place, weights) + 1e-30)
     spectrum = lines.local_spectrum((steps - mean[place]) * known, (count - period) / steps.size)
     amplitudes = np.fft.rfft(mean)
@@ -155,7 +181,9 @@ def _fit_repeats(steps: Floats, known: Mask, rate: float) -> _Fit | None:
     bins, kept = bins[lines.standing(prominence)], np.zeros_like(amplitudes)
     kept[bins] = amplitudes[bins]
     artefact = np.fft.irfft(kept, period)[place]
-    return _Fit(artefact, (steps - artefact) * known, known, 2 * bins.size, bins / period, spectrum)
+    return Fit(
+        artefact, (steps - artefact) * known, known, rate, 2 * bins.size, bins / period, spectrum
+    )
 
 
 @lru_cache(maxsize=8)
@@ -172,25 +200,20 @@ def _repeat(rate: float, size: int) -> tuple[int, Integers, Integers]:
 
 def _fit_sinusoids(
     steps: Floats, known: Mask, rate: float, prominence: Floats
-) -> tuple[_Fit, float]:
+) -> tuple[Fit, float]:
     """The least-squares fit of the standing harmonics, and the frequency that it finds."""
     harmonics = np.arange(1, max(steps.size // 12, math.floor(0.5 / rate)) + 1)
-    time = np.arange(steps.size) - np.flatnonzero(known).mean()
     heights = lines.at_rates(prominence, harmonics * rate)
     strong = lines.standing(heights) & (heights > 1e-4 * heights.max())
     orders = _apart(harmonics[strong], rate, steps.size / 3)
     # Weak lines show only once the strong ones are gone, and each fit sharpens the frequency.
     for _ in range(_ROUNDS):
-        rates = np.multiply(orders, rate, dtype=np.float64)
-        waves = _Sinusoids(rates, steps.size)
-        amplitudes, residual = waves.fit(steps, known)
-        fit = _Fit(waves.add_up(amplitudes), residual, known, 2 * orders.size, rates)
-        slope = waves.add_up((2j * np.pi * orders * amplitudes).astype(np.complex64)) * time * known
-        error = (slope @ residual) / (slope @ slope + 1e-30)
+        fit, _, slope = _fit_orders(steps, known, rate, orders)
+        error, matters = _rate_error(slope, fit.residual)
         rate += error
-        if error * (slope @ residual) > 0.02 * (residual @ residual):
+        if matters:
             continue
-        heights = lines.at_rates(lines.fine_prominence(residual), harmonics * rate)
+        heights = lines.at_rates(lines.fine_prominence(fit.residual), harmonics * rate)
         heights[orders - 1] = np.inf
         further = _apart(harmonics[lines.standing(heights)], rate, 64 * steps.size)
         if heights[further - 1].max(initial=0, where=~np.isin(further, orders)) < lines.CLEAR:
@@ -199,62 +222,67 @@ def _fit_sinusoids(
     return fit, rate
 
 
+def _fit_all_harmonics(steps: Floats, known: Mask, rate: float) -> Fit:
+    """As many harmonics as the steps can bear, for lines so dense that none stands out."""
+    orders = np.arange(1, steps.size // 6 + 1)
+    for _ in range(_ROUNDS // 2):
+        fit, waves, slope = _fit_orders(steps, known, rate, orders)
+        # So many lines can mimic most of a change in frequency. Only the rest measures it.
+        slope = waves.fit(slope, known)[1]
+        error, matters = _rate_error(slope, fit.residual)
+        if not matters:
+            break
+        rate += error
+    return fit
+
+
+def _fit_orders(
+    steps: Floats, known: Mask, rate: float, orders: Integers
+) -> tuple[Fit, Sinusoids, Floats]:
+    """The fit of these harmonics, their waves, and how the fit changes with the frequency."""
+    rates = np.multiply(orders, rate, dtype=np.float64)
+    waves = Sinusoids(rates, steps.size)
+    amplitudes, residual = waves.fit(steps, known)
+    time = np.arange(steps.size) - np.flatnonzero(known).mean()
+    slope = waves.add_up((2j * np.pi * orders * amplitudes).astype(np.complex64)) * time * known
+    fit = Fit(waves.add_up(amplitudes), residual, known, rate, 2 * orders.size, rates)
+    return fit, waves, slope
+
+
+def _rate_error(slope: Floats, residual: Floats) -> tuple[float, bool]:
+    """The change in frequency that explains most of a residual, and whether it explains much."""
+    pull = float(slope @ residual)
+    error = pull / float(slope @ slope + 1e-30)
+    return error, error * pull > _WORTH_A_ROUND * float(residual @ residual)
+
+
 def _apart(orders: Integers, rate: float, resolution: float) -> Integers:
     """The lowest of the harmonics that appear within each ``1 / resolution`` of the spectrum."""
     places = np.rint(lines.alias(orders * rate) * resolution)
     return np.sort(orders[np.unique(places, return_index=True)[1]])
 
 
-class _Sinusoids:
-    """Sinusoids of given frequencies, as products of a coarse and a fine table of phases."""
+def _fit_pieces(steps: Floats, known: Mask, rate: float, wander: float = 0) -> Fit:
+    """Straight pieces over phase, broken at every jump and halved where they do not fit.
 
-    def __init__(self, rates: Floats, size: int) -> None:
-        width = math.isqrt(size) + 1
-        angles = 2 * np.pi * (np.outer([1, width], np.arange(width))[..., None] * rates % 1)
-        angles = angles.astype(np.float32)
-        self.fine, self.coarse = np.cos(angles) + 1j * np.sin(angles)
-        self.size = size
-
-    def add_up(self, amplitudes: Amplitudes) -> Floats:
-        rows = (self.coarse * amplitudes).conj().view(np.float32) @ self.fine.view(np.float32).T
-        return np.asarray(rows.ravel()[: self.size], dtype=np.float64)
-
-    def project(self, signal: Floats) -> Amplitudes:
-        rows = np.zeros((len(self.fine),) * 2, dtype=np.float32)
-        rows.ravel()[: self.size] = signal
-        partial = (rows @ self.fine.view(np.float32)).view(np.complex64)
-        return np.asarray((partial * self.coarse).sum(axis=0).conj())
-
-    def fit(self, signal: Floats, known: Mask) -> tuple[Amplitudes, Floats]:
-        """Amplitudes and residual by conjugate gradients, which bear lines that coincide."""
-        residual, direction = signal, self.project(signal)
-        amplitudes, pull = np.zeros_like(direction), float(np.vdot(direction, direction).real)
-        for _ in range(40):
-            if pull <= 1e-4 * self.size * (residual @ residual):
-                break
-            change = self.add_up(direction) * known
-            length = pull / float(change @ change)
-            amplitudes, residual = amplitudes + length * direction, residual - length * change
-            gradient, previous = self.project(residual), pull
-            pull = float(np.vdot(gradient, gradient).real)
-            direction = gradient + pull / previous * direction
-        return amplitudes, residual
-
-
-def _fit_pieces(steps: Floats, known: Mask, rate: float) -> _Fit:
-    """Straight pieces over phase, broken at every jump and halved where they do not fit."""
+    `wander` is the share by which pulses may differ in height without breaking a piece.
+    """
     phases = np.arange(steps.size, dtype=np.float64) * rate % 1
     order = np.flatnonzero(known)[np.argsort(phases[known])]
     phase, value = phases[order], steps[order]
     jumps = np.diff(value, prepend=np.inf)
-    noise = typical_size(jumps) / math.sqrt(2)
-    breaks = np.abs(jumps) > 7 * noise
+    # A burst of EEG is no edge, so each step is held against the noise of its own time.
+    scatter = np.zeros(steps.size)
+    scatter[order[1:]] = jumps[1:]
+    noise = local_size(scatter, typical_size(jumps) + 1e-15)[order] / math.sqrt(2)
+    noise = np.hypot(noise, wander * value)
+    breaks = np.abs(jumps) > 7 * np.maximum(noise, np.roll(noise, 1))
     breaks[::_PIECE] = True
     for _ in range(4):
         firsts = np.flatnonzero(breaks)
         sizes = np.diff(firsts, append=value.size)
         fitted = _straight(phase, value, firsts, sizes)
-        misfit = np.add.reduceat((value - fitted) ** 2, firsts) / noise**2 if noise else 0 * sizes
+        misfit = np.add.reduceat(((value - fitted) / noise) ** 2, firsts)
         breaks[(firsts + sizes // 2)[misfit > 1.5 * sizes + 4 * np.sqrt(2 * sizes)]] = True
     artefact = np.interp(phases, phase, fitted)
     artefact[order] = fitted
@@ -267,7 +295,7 @@ def _fit_pieces(steps: Floats, known: Mask, rate: float) -> _Fit:
     slow = np.interp(np.arange(steps.size), np.flatnonzero(known), slow[known])
     slow = lines.moving_mean(lines.moving_mean(slow, _SLOW), _SLOW)
     artefact += np.diff(slow, prepend=slow[0])
-    return _Fit(artefact, residual, known, int(np.minimum(sizes, 2).sum()))
+    return Fit(artefact, residual, known, rate, int(np.minimum(sizes, 2).sum()))
 
 
 def _straight(x: Floats, y: Floats, firsts: Integers, sizes: Integers) -> Floats:
@@ -278,37 +306,3 @@ def _straight(x: Floats, y: Floats, firsts: Integers, sizes: Integers) -> Floats
 
     x = x - mean(x)
     return mean(y) + x * mean(x * y) / (mean(x * x) + 1e-14)
-
-
-def _with_gain(fit: _Fit) -> _Fit:
-    """The fit under a slowly changing gain, if that is clearly better: impedance drifts."""
-    size, varied = fit.known.size, fit
-    energy = _part_sums(fit.artefact**2 * fit.known)
-    centres = _part_sums(fit.artefact**2 * fit.known * np.arange(size))[energy > 0]
-    if not centres.size:
-        return fit
-    for _ in range(3):
-        gains = _part_sums(varied.residual * fit.artefact)[energy > 0] / energy[energy > 0]
-        change = np.interp(np.arange(size), centres / energy[energy > 0], gains) * fit.artefact
-        artefact, residual = varied.artefact + change, varied.residual - change * fit.known
-        varied = replace(varied, artefact=artefact, residual=residual, spectrum=None)
-        if varied.cost > fit.cost - 0.15:
-            return fit
-    return varied
-
-
-def _loudness(residual: Floats, known: Mask) -> Floats:
-    """For each sample, the power about it over the mean. No part counts as silent."""
-    power = _part_sums(residual**2) / np.maximum(_part_sums(known), 1) + 1e-30
-    power = np.maximum(power, np.median(power) / 2)
-    centres = (np.arange(power.size) + 0.5) * _part_size(known.size)
-    return np.asarray(np.interp(np.arange(known.size), centres, power / power.mean()))
-
-
-def _part_size(size: int) -> int:
-    return max(64, math.ceil(size / _PARTS))
-
-
-def _part_sums(values: Floats | Mask) -> Floats:
-    firsts = np.arange(0, values.shape[-1], _part_size(values.shape[-1]))
-    return np.asarray(np.add.reduceat(values, firsts, axis=-1, dtype=np.float64))

@@ -8,7 +8,8 @@ from somnicta.core.arrays import Floats, Mask, Singles, equal_runs, true_runs
 from somnicta.core.features import Fault, Faults
 from somnicta.core.time import SECOND, Ticks
 from somnicta.features.lines import stimulation_lines
-from somnicta.features.pulses import artefact_steps, typical_size
+from somnicta.features.pulse_fit import locked_share, typical_size
+from somnicta.features.pulses import bridged_steps, fit_artefact, shows_pulses
 from somnicta.features.schedule import Schedule
 
 __all__ = ["Schedule", "remove_stimulation", "stimulation_lines"]
@@ -19,6 +20,7 @@ _LEAST_SAMPLES = 96
 _LEAST_SHARE = 0.1
 _OUTLIER = 7  # Size of a step that is a pulse, over the typical one.
 _FAILED = 3  # Size of the steps left under stimulation, over those without, that is no EEG.
+_MOST_LOCKED = 0.25  # Share of the power left that may follow the phase of the stimulator.
 _PULSE_REACH = 0.15  # Seconds dropped on each side of such a step.
 _SHORT_GAP = 0.04  # Seconds over which the signal's level carries on.
 _LEAST_LEFT = 0.3  # Share of an epoch that must remain.
@@ -34,8 +36,9 @@ def remove_stimulation(samples: Singles, onsets: Ticks, fs: float, schedule: Sch
     """Remove and bridge the stimulation lines that stand above the local spectrum, in place.
 
     Each setting within an epoch is cleaned by itself. Pulses that remain about a switch, or in
-    a stretch too short to show lines, become dropouts. The stimulator may also pause while the
-    schedule has it on. An epoch with no artefact is untouched.
+    a stretch too short to show lines, become dropouts, as does a stretch whose power still follows
+    the stimulator's phase. The stimulator may also pause while the schedule has it on.
+    An epoch with no artefact is untouched.
 
     Parameters
     ----------
@@ -51,7 +54,8 @@ def remove_stimulation(samples: Singles, onsets: Ticks, fs: float, schedule: Sch
     Returns
     -------
     numpy.ndarray
-        For each epoch, `Fault.STIMULATION_CHANGE` if too little of it is left.
+        For each epoch of which too little is left, `Fault.ARTEFACT` if its pulses could not be
+        removed, and otherwise `Fault.STIMULATION_CHANGE`.
     """
     faults = np.zeros(len(samples), dtype=np.uint8)
     margin, length = round(_MARGIN * SECOND), math.ceil(samples.shape[1] / fs * SECOND)
@@ -73,19 +77,22 @@ def _clean(epoch: Singles, fs: float, stated: list[_Period]) -> Fault:
     doubtful = _near([edge for period in periods for edge in period[:2]], _MARGIN * fs, epoch.size)
     steps[doubtful] = np.nan
     artefact, found, off = np.zeros(epoch.size), False, ~doubtful
+    spoiled = np.zeros_like(off)
     for first, last, frequency in periods:
         span = slice(max(first, 0), max(last, 0))
         off[span] = False
         if _too_short(steps[span], frequency / fs, epoch.size):
             doubtful[span] = True
-        elif (estimate := artefact_steps(steps[span], frequency / fs)) is not None:
-            artefact[span], found = estimate, True
+        elif (fit := fit_artefact(steps[span], frequency / fs, fs)) is not None:
+            artefact[span], found = bridged_steps(fit), True
+            spoiled[span] = locked_share(fit, fs) > _MOST_LOCKED
     signal -= np.cumsum(artefact)
     dropped = _stray_pulses(signal, doubtful, off, fs) if doubtful.any() else doubtful
+    dropped = dropped | spoiled
     if found or dropped.any():
         signal[dropped] = np.nan
         if dropped.any() and np.mean(~np.isnan(signal)) < _LEAST_LEFT:
-            return Fault.STIMULATION_CHANGE
+            return Fault.ARTEFACT if spoiled.any() else Fault.STIMULATION_CHANGE
         epoch[:] = _levelled(signal, fs)
     return Fault.NONE
 
@@ -107,7 +114,7 @@ def _without_pauses(period: _Period, steps: Floats, fs: float) -> list[_Period]:
         if _too_short(inner, rate, steps.size):  # It may end a train that lies beyond the epoch.
             on = loud and (start == 0 or stop == within.size)
         else:
-            on = artefact_steps(inner, rate) is not None
+            on = shows_pulses(inner, rate)
         confirmed.append(on and loud)
         # Pulses so narrow that few are sampled show no lines, but their stretch is no pause.
         peak = np.fmax.reduce(np.abs(inner[block:-block]), initial=0)

@@ -16,6 +16,8 @@ from somnicta.features.schedule import Schedule
 
 _PHASES = 2**18  # Points over one period of the train.
 _PROBES = 64  # Stretches of 30 s from which a channel's amplitude is taken.
+# Looked up by the number of a pulse, so that every read gives it the same height.
+_DRAWS = np.random.default_rng(0).standard_normal(10_007)
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Pulse:
         The share by which the true frequency exceeds the stated one.
     restart
         Whether each period of stimulation begins with a pulse, or one train runs on through all.
+    wander
+        The standard deviation of the pulses' heights, as a share of their mean.
     """
 
     biphasic: bool = True
@@ -43,6 +47,7 @@ class Pulse:
     sampling: Literal["filtered", "aliased", "rounded"] = "aliased"
     clock_error: float = 0.0
     restart: bool = False
+    wander: float = 0.0
 
     def __post_init__(self) -> None:
         if self.sampling not in ("filtered", "aliased", "rounded") or not 0 <= self.tail <= 1:
@@ -98,7 +103,8 @@ class _Train:
             frequency = stated * (1 + self.pulse.clock_error)
             cycles = (index - max(begin, 0) * self.pulse.restart) * (frequency / self.fs)
             phases = np.rint(cycles * _PHASES).astype(np.int64) % _PHASES
-            artefact[index - first] = _period(self.pulse, frequency, self.fs)[phases]
+            heights = 1 + self.pulse.wander * _DRAWS[np.rint(cycles).astype(np.int64) % _DRAWS.size]
+            artefact[index - first] = _period(self.pulse, frequency, self.fs)[phases] * heights
         return self.amplitude * artefact
 
 
