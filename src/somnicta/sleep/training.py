@@ -67,10 +67,8 @@ def label_phase(labels: Hypnogram | None, recording: Recording, step: int) -> in
     """The ticks by which epochs must start late to coincide with those that were scored."""
     if labels is None:
         return 0
-    return (
-        labels.grid.first
-        - labels.grid.lag(Grid(0, step, start=recording.start), ("the labels", recording.name))
-    ) % step
+    lag = labels.grid.lag(Grid(0, step, start=recording.start), ("the labels", recording.name))
+    return (labels.grid.first - lag) % step
 
 
 def training_set(examples: Sequence[Example], stages: tuple[str, ...] | None = None) -> TrainingSet:
@@ -116,6 +114,7 @@ def fit_model(method: str, training: TrainingSet, recipe: Recipe | None) -> Mode
         channels,
         classifier,
         tuple(templates),
+        seen=training.seen,
     )
 
 
