@@ -70,13 +70,12 @@ def fit_artefact(steps: Floats, rate: float, fs: float) -> Fit | None:
     """
     known, steps = ~np.isnan(steps), np.nan_to_num(steps)
     repeats = _fit_repeats(steps, known, rate)
-    if repeats is not None and settles(repeats):  # The frequency is the stated one.
-        if _needs_no_rival(repeats):
-            return repeats
-        pieces = _fit_pieces(steps, known, rate)
-        if pieces.cost < repeats.cost and _needs_no_rival(pieces):
-            return pieces
-    fit = _best_fit(steps, known, rate, repeats)
+    if repeats is None or not settles(repeats):
+        fit = _best_fit(steps, known, rate, repeats)
+    elif _is_small(repeats):
+        return repeats
+    else:
+        fit = _against_pieces(steps, repeats, rate)
     if fit is None or not _suspect(fit, fs):
         return fit
     return _second_try(steps, rate, fs, [fit] if repeats is None else [fit, repeats])
@@ -101,9 +100,9 @@ def bridged_steps(fit: Fit) -> Floats:
     return np.asarray(fit.artefact - np.diff(refill, prepend=refill[0]))
 
 
-def _needs_no_rival(fit: Fit) -> bool:
-    """Whether a few lines settle the matter. Very many may be standing in for a sharp edge."""
-    return fit.parameters < _FEW_LINES * fit.known.size and settles(fit)
+def _is_small(fit: Fit) -> bool:
+    """Whether a fit has few lines. Very many may be standing in for a sharp edge."""
+    return fit.parameters < _FEW_LINES * fit.known.size
 
 
 def _search(steps: Floats, stated: float) -> tuple[float, Floats, bool]:
@@ -123,11 +122,17 @@ def _best_fit(steps: Floats, known: Mask, stated: float, repeats: Fit | None) ->
         sinusoids, rate = _fit_sinusoids(steps, known, rate, prominence)
         fits.append(sinusoids)
     best = _cheapest(fits) if fits else None
-    if best is None or _needs_no_rival(best):
+    if best is None or (_is_small(best) and settles(best)):
         return best
-    best, pieces = with_gain(best), _fit_pieces(steps, known, rate)
+    best = with_gain(best)
     if rate <= _SLOW_TRAIN:
         best = with_heights(best)
+    return _against_pieces(steps, best, rate)
+
+
+def _against_pieces(steps: Floats, best: Fit, rate: float) -> Fit:
+    """A fit of lines, or straight pieces if they are better."""
+    pieces = _fit_pieces(steps, best.known, rate)
     handicap = _PIECES_HANDICAP * (2 * pieces.parameters > best.parameters)
     return pieces if pieces.cost + handicap < best.cost else best
 
