@@ -11,6 +11,8 @@ from numpy.testing import assert_array_equal
 
 from somnicta import Recording, SleepStager, SomnictaError
 
+pytestmark = pytest.mark.filterwarnings("ignore:Most of the recording is unlike")
+
 
 @pytest.fixture(scope="module")
 def saved(stager, tmp_path_factory):
@@ -65,6 +67,16 @@ def test_a_newer_format_asks_for_an_upgrade(saved):
     newer = rewritten(saved, {"model.json": json.dumps({"format": 2})})
     with pytest.raises(SomnictaError, match=r"format 2.*Upgrade"):
         SleepStager.load(newer)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"group": 3', '"group": null'), ('"temper": 0.3333333333333333', '"temper": NaN')],
+)
+def test_parts_that_do_not_work_together_are_refused(saved, old, new):
+    document = members_of(saved)["model.json"].decode().replace(old, new)
+    with pytest.raises(SomnictaError, match="damaged"):
+        SleepStager.load(rewritten(saved, {"model.json": document}))
 
 
 @pytest.mark.parametrize("content", [b"", b"onset,stage\n", pickle.dumps({}), b"PK\x03\x04"])

@@ -8,6 +8,7 @@ from somnicta.core.errors import SomnictaWarning
 from somnicta.simulate import simulate_hypnogram, simulate_sleep
 from somnicta.sleep import compute_features
 from somnicta.sleep.calibration import calibration_error
+from somnicta.sleep.methods import METHODS
 
 BANDS = ["delta", "theta", "alpha", "sigma", "beta"]
 LOG_POWER = {
@@ -48,6 +49,15 @@ def implant():
 )
 def test_columns_may_be_on_any_scale(scale):
     assert accuracy(SleepStager().fit(night(1, scale)), night(2, scale)) > 0.93
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "scale", [lambda x: 1e-20 * np.exp(x), lambda x: 1e20 * np.exp(x), lambda x: 1e-12 * x]
+)
+def test_a_model_of_any_scale_is_saved_and_loaded(method, scale, tmp_path):
+    SleepStager(method).fit(night(1, scale)).save(tmp_path / "implant.model")
+    assert accuracy(SleepStager.load(tmp_path / "implant.model"), night(2, scale)) > 0.85
 
 
 def test_probabilities_are_calibrated(implant):

@@ -10,10 +10,11 @@ from somnicta.features.recipe import Epochs
 from somnicta.io.archive import read_archive, reported_as_damage, write_archive
 from somnicta.io.files import PathLike
 from somnicta.sleep import methods, pretrained  # noqa: F401  (They register what a file may hold.)
+from somnicta.sleep.emission import Rows
 from somnicta.sleep.model import Model
 from somnicta.sleep.staging import stage_table
 
-_TRIAL_EPOCHS = 3
+_TRIAL_EPOCHS = 5
 
 
 def save_model(model: Model, path: PathLike) -> None:
@@ -39,6 +40,7 @@ def _is_whole(model: Model) -> bool:
         and len(emissions) == max(len(set(model.channels)), 1)
         and len(model.templates) in (0, len(emissions))
         and (model.seen is None or model.seen.shape == (len(emissions), len(model.stages)))
+        and (not model.recipe or model.recipe.columns[: len(model.columns)] == model.columns)
         and isinstance(model.epoch, int | float)
         and all(isinstance(emission.memory, int) and emission.memory >= 0 for emission in emissions)
     )
@@ -47,20 +49,29 @@ def _is_whole(model: Model) -> bool:
 def _runs(model: Model) -> bool:
     """Whether the parts fit together, which a few made-up epochs show better than any schema."""
     generator = np.random.default_rng(0)
+    channels, columns = model.channels or ("",), (model.recipe or model).columns
     if model.recipe:
         fs = max(model.recipe.minimum_fs, 100.0)
         seconds = np.clip(model.epoch, 1, 60)
         samples = generator.random((1, min(int(fs * seconds), 2**20)), dtype=np.float32) - 0.5
-        features = model.recipe.compute(Epochs(samples, np.ones(1), fs))
-        if features.shape[1] != len(model.recipe.columns):
+        if model.recipe.compute(Epochs(samples, np.ones(1), fs)).shape[1] != len(columns):
             return False
-    channels = model.channels or ("",)
-    values = generator.random((len(channels), _TRIAL_EPOCHS, len(model.columns)), dtype=np.float32)
+    values = generator.random((len(channels), _TRIAL_EPOCHS, len(columns)), dtype=np.float32)
     grid = Grid(_TRIAL_EPOCHS, duration_ticks(model.epoch, "its epoch length", positive=True))
-    table = FeatureTable(
-        values, np.zeros(values.shape[:2], np.uint8), grid, model.columns, channels
-    )
+    table = FeatureTable(values, np.zeros(values.shape[:2], np.uint8), grid, columns, channels)
     for template in model.templates:
         template.components.log_density(values[0])
-    trials = (stage_table(model, table, causal=causal) for causal in (False, True))
-    return all(np.isfinite(trial.confidence[trial.reasons == ""]).all() for trial in trials)
+    return all(_gives_probabilities(model, table, causal) for causal in (False, True))
+
+
+def _gives_probabilities(model: Model, table: FeatureTable, causal: bool) -> bool:
+    stage_table(model, table, causal=causal)
+    # Made-up rows are outliers, which staging would pass over, so they are decoded regardless.
+    offline = None if causal else model.classifier.offline
+    decoder, causal = offline or model.classifier.causal, offline is None
+    for channel, emission in enumerate(model.classifier.emissions):
+        rows = Rows.of(table, channel)
+        evidence = emission.evidence(rows, causal=causal).log_likelihood
+        if not np.isfinite(decoder.decode(evidence, rows.usable, causal=causal)).all():
+            return False
+    return True
