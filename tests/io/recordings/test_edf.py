@@ -272,6 +272,14 @@ def test_empty_missing_and_label_files_get_a_clear_error(tmp_path):
         assert name in str(error.value)
 
 
+@pytest.mark.parametrize("count", [b"1e8 ", b"1e20"])
+def test_a_huge_number_of_signals_is_refused(path, count):
+    original = write_edf(path, {"C3": X}).read_bytes()
+    path.write_bytes(original[:252] + count + original[256:])
+    with pytest.raises(SomnictaError, match="number of signals"):
+        read_recording(path)
+
+
 def test_the_patient_is_in_nothing_that_a_recording_holds(path):
     recording = read_recording(write_edf(path, {"C3": X}, patient=PATIENT))
     held = pickle.dumps(recording).lower()

@@ -47,6 +47,7 @@ _SIGNAL_FIELDS = {
 _SAMPLE_WIDTHS = {"0": 2, "\xffBIOSEMI": 3}
 _MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"]
 _THREE_NUMBERS = re.compile(r"([0-9]{1,2})\D ?([0-9]{1,2})\D ?([0-9]{1,2})")
+_MOST_SIGNALS = 9999  # What the field has digits for, though it could spell 1e20.
 _MOST_MISSING_SECONDS = 366 * 86_400
 _MOST_MISSING_BYTES = 10**12
 
@@ -120,8 +121,10 @@ def read_header(path: Path) -> Header:
             state = "is no EDF or BDF file" if block else "is empty"
             raise SomnictaError(f"{path} {state}. Export the recording again.")
         count = _number(fields["number of signals"])
-        if not (count.is_integer() and count > 0):
-            raise _damaged(path, '"number of signals" is no positive whole number')
+        if not (count.is_integer() and 0 < count <= _MOST_SIGNALS):
+            raise _damaged(
+                path, f'"number of signals" is no whole number from 1 to {_MOST_SIGNALS:,}'
+            )
         block = file.read(_BLOCK * int(count))
     if len(block) < _BLOCK * count:
         raise _damaged(path, '"number of signals" is more than the file has room for')
