@@ -30,11 +30,15 @@ class Fault(IntEnum):
     OUT_OF_DISTRIBUTION = 6
     SEIZURE = 7
 
+    @property
+    def reason(self) -> str:
+        """The fault in words, and an empty text for none."""
+        return self.name.lower().replace("_", " ") if self else ""
+
 
 def fault_reasons(faults: Faults) -> NDArray[np.object_]:
     """Each fault in words, and an empty text where there is none."""
-    words = [fault.name.lower().replace("_", " ") if fault else "" for fault in Fault]
-    return np.array(words, dtype=object)[faults]
+    return np.array([fault.reason for fault in Fault], dtype=object)[faults]
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,6 +28,10 @@ class Classifier:
     offline: Decoder | None
     causal: Decoder
 
+    def decoding(self, causal: bool) -> tuple[Decoder, bool]:
+        """The decoder for the way of staging that is asked for, and whether it is causal."""
+        return (self.causal, True) if causal or self.offline is None else (self.offline, False)
+
 
 @dataclass(frozen=True)
 class Method:

@@ -23,8 +23,7 @@ def stage_table(
     model: Model, table: FeatureTable, *, causal: bool, executor: Executor | None = None
 ) -> Hypnogram:
     """The hypnogram of a table that has the model's columns and some of its channels."""
-    offline = None if causal else model.classifier.offline
-    decoder, causal = offline or model.classifier.causal, offline is None
+    decoder, causal = model.classifier.decoding(causal)
     rows = table if table.timed else parted(table)
     log_likelihood, faults = _weigh(model, rows, causal=causal, executor=executor)
     probabilities = decoder.decode(log_likelihood, faults == 0, causal=causal)
@@ -71,8 +70,7 @@ def without_drift(model: Model, table: FeatureTable) -> FeatureTable:
 
 def warn_if_foreign(hypnogram: Hypnogram, name: str) -> None:
     """Warn where so much is out of distribution that the remaining stages are in doubt too."""
-    reason = fault_reasons(np.array([Fault.OUT_OF_DISTRIBUTION], dtype=np.uint8))
-    foreign = np.count_nonzero(hypnogram.reasons == reason)
+    foreign = np.count_nonzero(hypnogram.reasons == Fault.OUT_OF_DISTRIBUTION.reason)
     if foreign > np.count_nonzero(hypnogram.stages != UNKNOWN):
         warn(
             f"Most of {name} is unlike the model's training data. Check the channel, give any "

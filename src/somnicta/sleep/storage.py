@@ -67,8 +67,7 @@ def _runs(model: Model) -> bool:
 def _gives_probabilities(model: Model, table: FeatureTable, causal: bool) -> bool:
     stage_table(model, table, causal=causal)
     # Made-up rows are outliers, which staging would pass over, so they are decoded regardless.
-    offline = None if causal else model.classifier.offline
-    decoder, causal = offline or model.classifier.causal, offline is None
+    decoder, causal = model.classifier.decoding(causal)
     for channel, emission in enumerate(model.classifier.emissions):
         rows = Rows.of(table, channel)
         evidence = emission.evidence(rows, causal=causal).log_likelihood
